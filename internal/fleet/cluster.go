@@ -1,0 +1,48 @@
+package fleet
+
+import "regexp"
+
+// Tenant names the organisation that owns a piece of data.
+type Tenant string
+
+// DefaultTenant owns everything on an installation that has no accounts.
+const DefaultTenant Tenant = "default"
+
+// ClusterID names a cluster within its tenant.
+type ClusterID struct {
+	Tenant Tenant
+	Name   string
+}
+
+// Cluster is what is known of a cluster as a whole.
+type Cluster struct {
+	ClusterID
+	// Synthetic marks a demo cluster.
+	Synthetic bool
+	// Observed runs from the oldest usage to the newest. Its end is the cluster's clock.
+	Observed Window
+	// Version changes whenever the cluster's data does.
+	Version DataVersion
+}
+
+// DataVersion identifies one state of a cluster's data. Created tells apart clusters that reuse a name.
+type DataVersion struct {
+	Created, Changes uint64
+}
+
+// Last returns the window of the given length that ends with the slot of the cluster's newest usage.
+func (c Cluster) Last(seconds int64) Window {
+	end := c.Observed.To.Ceil(Slot)
+	return Window{max(0, end-Time(seconds).Ceil(Slot)), end}
+}
+
+// Colons, slashes and at signs are allowed because kubeconfig context names have them.
+var clusterName = regexp.MustCompile(`^[\pL\pN][\pL\pN._:/@-]{0,252}$`)
+
+// CheckClusterName refuses a name that could not be typed on a command line as it is.
+func CheckClusterName(name string) error {
+	if !clusterName.MatchString(name) {
+		return Errorf(Invalid, "%.80q is not a cluster name: use up to 253 letters, digits and . _ : / @ -, starting with a letter or digit", name)
+	}
+	return nil
+}

@@ -1,0 +1,91 @@
+package fleet
+
+import (
+	"fmt"
+	"math"
+	"strconv"
+)
+
+// Resource is a Kubernetes resource name: cpu, memory, or an extended one such as nvidia.com/gpu.
+// Amounts of CPU are in millicores, of memory and storage in bytes, and of anything else in units.
+type Resource string
+
+// The two resources that every container uses.
+const (
+	CPU    Resource = "cpu"
+	Memory Resource = "memory"
+)
+
+// Millicores is an amount of CPU.
+type Millicores int64
+
+// Bytes is an amount of memory.
+type Bytes int64
+
+// Units of CPU and memory.
+const (
+	Core = 1000
+	KiB  = 1 << 10
+	MiB  = 1 << 20
+	GiB  = 1 << 30
+)
+
+// String writes the amount exactly, as a manifest would: 250m, 2.
+func (m Millicores) String() string {
+	if m%Core == 0 {
+		return strconv.FormatInt(int64(m/Core), 10)
+	}
+	return fmt.Sprintf("%dm", int64(m))
+}
+
+// String writes the amount exactly, as a manifest would: 512Mi, 2Gi, 1000000.
+func (b Bytes) String() string {
+	value, suffix := int64(b), ""
+	for _, larger := range []string{"Ki", "Mi", "Gi", "Ti"} {
+		if value == 0 || value%KiB != 0 {
+			break
+		}
+		value, suffix = value/KiB, larger
+	}
+	return strconv.FormatInt(value, 10) + suffix
+}
+
+// Quantity writes an amount of the resource exactly, as a manifest would.
+func (r Resource) Quantity(amount int64) string {
+	if r == CPU {
+		return Millicores(amount).String()
+	}
+	return Bytes(amount).String()
+}
+
+// Describe rounds a measured amount of CPU or memory for people to read: 183m, 2.4 cores, 1.5Gi.
+func (r Resource) Describe(amount float64) string {
+	size := math.Abs(amount)
+	switch {
+	case r == CPU && size < Core:
+		return fmt.Sprintf("%.0fm", amount)
+	case r == CPU && trimmed(amount/Core) == "1":
+		return "1 core"
+	case r == CPU:
+		return trimmed(amount/Core) + " cores"
+	case size < GiB:
+		return fmt.Sprintf("%.0fMi", amount/MiB)
+	}
+	return trimmed(amount/GiB) + "Gi"
+}
+
+// trimmed keeps about three significant digits, and all of those before the point.
+func trimmed(value float64) string {
+	scale := 1.0
+	if size := math.Abs(value); size < 10 {
+		scale = 100
+	} else if size < 100 {
+		scale = 10
+	}
+	return strconv.FormatFloat(math.Round(value*scale)/scale, 'f', -1, 64)
+}
+
+// Setting is a container's request and limit for one resource. Zero means that none is set.
+type Setting struct {
+	Request, Limit int64
+}
