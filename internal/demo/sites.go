@@ -1,0 +1,96 @@
+package demo
+
+import (
+	"time"
+	_ "time/tzdata" // The demo must run where the system has no zone files.
+
+	"github.com/headroom-dev/headroom/internal/fleet"
+)
+
+// siteSet says which clusters a service runs in.
+type siteSet uint8
+
+const (
+	us siteSet = 1 << iota
+	eu
+	staging
+
+	prod       = us | eu
+	everywhere = prod | staging
+)
+
+// site is what sets one cluster apart from the others.
+type site struct {
+	id   siteSet
+	name string
+	zone *time.Location
+	// replicaShare and podShare scale the catalogue's replica counts and pod sizes.
+	replicaShare, podShare float64
+	// pools has the pool that takes each class of pod.
+	pools [poolClasses]*pool
+	// outage is when the metrics exporter was down, counted from the end of the data.
+	outage fleet.Window
+}
+
+type poolClass int
+
+const (
+	generalClass poolClass = iota
+	computeClass
+	memoryClass
+	poolClasses
+)
+
+// pool is a kind of node, with what is left to allocate after the system's reserve.
+type pool struct {
+	name string
+	size resources
+}
+
+// resources is CPU in millicores and memory in bytes.
+type resources struct {
+	cpu, memory float64
+}
+
+func (r resources) plus(other resources) resources {
+	return resources{r.cpu + other.cpu, r.memory + other.memory}
+}
+
+// shareOf is the larger of the shares that r takes of the whole's CPU and memory.
+func (r resources) shareOf(whole resources) float64 {
+	return max(r.cpu/whole.cpu, r.memory/whole.memory)
+}
+
+var (
+	generalPool = &pool{"general", resources{15_800, 29 * fleet.GiB}}
+	computePool = &pool{"compute", resources{31_700, 59 * fleet.GiB}}
+	memoryPool  = &pool{"highmem", resources{7_900, 59 * fleet.GiB}}
+	smallPool   = &pool{"small", resources{3_900, 7 * fleet.GiB}}
+	sharedPool  = &pool{"shared", resources{3_900, 14 * fleet.GiB}}
+)
+
+var sites = []site{
+	{
+		id: us, name: "demo-prod-us", zone: mustLoadZone("America/New_York"), replicaShare: 1, podShare: 1,
+		pools: [...]*pool{generalPool, computePool, memoryPool},
+	},
+	{
+		id: eu, name: "demo-prod-eu", zone: mustLoadZone("Europe/Berlin"), replicaShare: 0.7, podShare: 1,
+		pools:  [...]*pool{generalPool, computePool, memoryPool},
+		outage: fleet.Window{From: -9 * fleet.Day, To: -9*fleet.Day + 6*fleet.Hour},
+	},
+	{
+		id: staging, name: "demo-staging", zone: mustLoadZone("America/New_York"), replicaShare: 0.2, podShare: 0.25,
+		pools: [...]*pool{smallPool, sharedPool, sharedPool},
+	},
+}
+
+func mustLoadZone(name string) *time.Location {
+	zone, err := time.LoadLocation(name)
+	if err != nil {
+		panic(err) // The names are constants, and the zones are compiled in.
+	}
+	return zone
+}
+
+func (s site) local(t fleet.Time) time.Time { return t.UTC().In(s.zone) }
