@@ -9,15 +9,29 @@ import (
 	"github.com/headroom-dev/headroom/internal/fleet"
 )
 
-// Sink takes the records that a reader has made. It owns each batch from then on.
+// Sink takes the records that a reader has made. It owns each batch from then on, and only reads it:
+// records may share slices and maps.
 type Sink interface {
 	Write(ctx context.Context, batch *fleet.Batch) error
 }
 
-// Options are the user's answers to what a file cannot say for itself.
-type Options struct {
-	// Now is the present. Samples from the future are dropped.
-	Now time.Time
-	// Step is the time that one row stands for. Zero means the usual spacing within a series.
-	Step time.Duration
+// clockSkew is how far an exporter's clock may run ahead of ours.
+const clockSkew = 5 * time.Minute
+
+// Reasons to drop a row that any format may give.
+const (
+	FromTheFuture = "timestamp is in the future"
+	BeforeEpoch   = "timestamp is before 1970"
+	Impossible    = "impossible value"
+)
+
+// Untimely returns the reason to drop a sample taken at the given time, or "" to keep it.
+func (o *Options) Untimely(at fleet.Time) string {
+	switch {
+	case at < 0:
+		return BeforeEpoch
+	case at >= fleet.Forever-MaxStep, !o.Now.IsZero() && int64(at) > o.Now.Unix()+int64(clockSkew/time.Second):
+		return FromTheFuture
+	}
+	return ""
 }

@@ -1,0 +1,194 @@
+// Package nodecsv reads Headroom's node table: one list of nodes, a log of their changes, or repeated listings.
+package nodecsv
+
+import (
+	"context"
+	"encoding/binary"
+	"math"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/headroom-dev/headroom/ingest"
+	"github.com/headroom-dev/headroom/ingest/table"
+	"github.com/headroom-dev/headroom/internal/fleet"
+)
+
+// Format is the name of this format in a summary.
+const Format = "node CSV"
+
+// The columns of the format, besides extended resources.
+var (
+	Required = []string{"node", "cpu_allocatable_cores", "memory_allocatable_bytes"}
+	Optional = []string{"pool", "timestamp"}
+)
+
+// When a node ends depends on the whole file, so all of it is held, within these limits.
+const (
+	// Four weeks of hourly listings of the 5,000 nodes that Kubernetes supports, with room to spare.
+	maxRows = 4_000_000
+	// Kinds of machine, and names, which an autoscaler uses up quickly.
+	maxShapes, maxNodes = 20_000, 500_000
+	maxResources        = 64
+	// A batch of nodes takes a few megabytes.
+	batchNodes = 50_000
+)
+
+// Names in Kubernetes' own domains are labels, never extended resources.
+var (
+	qualifiedName = regexp.MustCompile(`^[a-z0-9][a-z0-9.-]*/[a-z0-9][a-z0-9._-]*$`)
+	nativeName    = regexp.MustCompile(`(^|\.)(kubernetes|k8s)\.io/`)
+)
+
+// Reader reads the node files of one import.
+type Reader struct {
+	sink ingest.Sink
+	opts ingest.Options
+}
+
+// NewReader starts an import's nodes.
+func NewReader(sink ingest.Sink, opts ingest.Options) *Reader { return &Reader{sink, opts} }
+
+// resourceColumn is a column of allocatable amounts. Past most, one is impossible.
+type resourceColumn struct {
+	table.Amounts
+	resource fleet.Resource
+	most     float64
+}
+
+// file is the state of reading one file.
+type file struct {
+	table                 *table.Reader
+	timestamp, node, pool table.Column
+	resources             []resourceColumn
+
+	history
+	nodeNumbers, shapeNumbers map[string]uint32
+	// The current row's amounts, and those with its pool as a key.
+	amounts []int64
+	key     []byte
+}
+
+// Read sends one table's nodes to the sink. A file that fails sends none.
+func (r *Reader) Read(ctx context.Context, rows *table.Reader, tally *ingest.FileTally) error {
+	f := newFile(rows)
+	for rows.Next() {
+		tally.Row()
+		if reason := f.readRow(&r.opts); reason != "" && rows.Err() == nil {
+			tally.Drop(reason, rows.Line())
+		}
+	}
+	if rows.Err() != nil {
+		return rows.Err()
+	}
+	if err := tally.Finish(); err != nil {
+		return err
+	}
+	if name := f.sort(); name != "" {
+		tally.Warn(0, "node %s has different rows for one time, and only the last counts", name)
+	}
+	batch := &fleet.Batch{}
+	for node := range f.nodes() {
+		tally.Node(node.Name)
+		if batch.Nodes = append(batch.Nodes, node); len(batch.Nodes) == batchNodes {
+			if err := r.sink.Write(ctx, batch); err != nil {
+				return err
+			}
+			batch = &fleet.Batch{}
+		}
+	}
+	if len(batch.Nodes) == 0 {
+		return nil
+	}
+	return r.sink.Write(ctx, batch)
+}
+
+func newFile(t *table.Reader) *file {
+	t.Require(Required...)
+	f := &file{
+		table: t, timestamp: t.Column("timestamp"), node: t.Column("node"), pool: t.Column("pool"),
+		nodeNumbers: map[string]uint32{}, shapeNumbers: map[string]uint32{},
+		resources: []resourceColumn{
+			{t.Amounts(t.Column("cpu_allocatable_cores"), table.Millicores), fleet.CPU, ingest.MaxMillicores},
+			{t.Amounts(t.Column("memory_allocatable_bytes"), table.Bytes), fleet.Memory, ingest.MaxMemoryBytes},
+		},
+	}
+	for i, written := range t.Header() {
+		name := strings.ToLower(written)
+		switch {
+		case !qualifiedName.MatchString(name) || nativeName.MatchString(name):
+		case len(name) > ingest.MaxNameBytes:
+			t.Fail(fleet.TooLarge, "the resource name %.40q is longer than the limit of %d bytes", name, ingest.MaxNameBytes)
+		case len(f.resources) == maxResources:
+			t.Fail(fleet.TooLarge, "there are more resources than the limit of %d", maxResources)
+		case slices.ContainsFunc(f.resources, func(c resourceColumn) bool { return c.resource == fleet.Resource(name) }):
+			t.Fail(fleet.Invalid, "two columns are named %s", name)
+		default:
+			f.resources = append(f.resources, resourceColumn{t.Amounts(table.Column(i), table.Count), fleet.Resource(name), ingest.MaxMemoryBytes})
+		}
+	}
+	return f
+}
+
+// readRow adds the table's current row to the history, or returns the reason to drop it.
+func (f *file) readRow(opts *ingest.Options) (reason string) {
+	t := f.table
+	var at fleet.Time
+	if f.timestamp != table.Absent {
+		at = t.Time(f.timestamp)
+		reason = opts.Untimely(at)
+	}
+	if len(t.Cell(f.node)) == 0 {
+		t.Reject(f.node, "is not a name")
+	}
+	f.amounts = f.amounts[:0]
+	for _, column := range f.resources {
+		amount := t.Amount(column.Amounts)
+		switch {
+		case math.IsNaN(amount) && (column.resource == fleet.CPU || column.resource == fleet.Memory):
+			t.Reject(column.Column, "is not an amount, and every node needs one")
+		case math.IsNaN(amount):
+			amount = 0
+		case amount > column.most:
+			reason = ingest.Impossible
+		}
+		f.amounts = append(f.amounts, int64(math.Round(amount)))
+	}
+	if reason != "" || t.Err() != nil {
+		return reason
+	}
+	f.rows = append(f.rows, row{node: f.nodeNumber(), at: uint32(at), shape: f.shapeNumber()})
+	if len(f.rows) > maxRows || len(f.names) > maxNodes || len(f.shapes) > maxShapes {
+		t.Fail(fleet.TooLarge, "a node file is limited to %d rows, %d nodes and %d kinds of node: split it", maxRows, maxNodes, maxShapes)
+	}
+	return ""
+}
+
+func (f *file) nodeNumber() uint32 {
+	number, known := f.nodeNumbers[string(f.table.Cell(f.node))]
+	if !known {
+		name := f.table.Name(f.node)
+		number = uint32(len(f.names))
+		f.names, f.nodeNumbers[name] = append(f.names, name), number
+	}
+	return number
+}
+
+func (f *file) shapeNumber() uint32 {
+	f.key = append(f.key[:0], f.table.Cell(f.pool)...)
+	for _, amount := range f.amounts {
+		f.key = binary.LittleEndian.AppendUint64(f.key, uint64(amount))
+	}
+	number, known := f.shapeNumbers[string(f.key)]
+	if !known {
+		s := shape{pool: f.table.Name(f.pool), allocatable: map[fleet.Resource]int64{}}
+		for i, column := range f.resources {
+			if f.amounts[i] > 0 || column.resource == fleet.CPU || column.resource == fleet.Memory {
+				s.allocatable[column.resource] = f.amounts[i]
+			}
+		}
+		number = uint32(len(f.shapes))
+		f.shapes, f.shapeNumbers[string(f.key)] = append(f.shapes, s), number
+	}
+	return number
+}

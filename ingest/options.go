@@ -1,0 +1,74 @@
+package ingest
+
+import (
+	"strings"
+	"time"
+	_ "time/tzdata" // Zone names must work in an image that has no zone files.
+
+	"github.com/headroom-dev/headroom/internal/fleet"
+)
+
+// Options are the user's answers to what a file cannot say for itself.
+type Options struct {
+	// Now is the present. Samples from the future are dropped.
+	Now time.Time
+	// Step is the time that one row stands for. Zero means the usual spacing within a series.
+	Step time.Duration
+	// Zone is the time zone of timestamps that name none. With nil, those are refused.
+	Zone *time.Location
+	// DateOrder settles 01/02/2024. Empty leaves it to the file's other dates.
+	DateOrder DateOrder
+	// Decimal settles 1,234. Empty leaves it to the file's other numbers.
+	Decimal Decimal
+}
+
+// DateOrder says whether the day or the month comes first in a date.
+type DateOrder string
+
+// The values of --date-order.
+const (
+	DayFirst   DateOrder = "dmy"
+	MonthFirst DateOrder = "mdy"
+)
+
+// Decimal names the mark before a number's fraction.
+type Decimal string
+
+// The values of --decimal.
+const (
+	DecimalPoint Decimal = "point"
+	DecimalComma Decimal = "comma"
+)
+
+// Check refuses options that no file could be read with.
+func (o *Options) Check() error {
+	switch {
+	case o.Step < 0 || o.Step%time.Second != 0 || o.Step > MaxStep*time.Second:
+		return fleet.Errorf(fleet.Invalid, "--step is %s: it must be whole seconds, from 1s to %dd", o.Step, MaxStep/fleet.Day)
+	case o.DateOrder != "" && o.DateOrder != DayFirst && o.DateOrder != MonthFirst:
+		return fleet.Errorf(fleet.Invalid, "--date-order is %.40q: it must be dmy or mdy", o.DateOrder)
+	case o.Decimal != "" && o.Decimal != DecimalPoint && o.Decimal != DecimalComma:
+		return fleet.Errorf(fleet.Invalid, "--decimal is %.40q: it must be point or comma", o.Decimal)
+	}
+	return nil
+}
+
+// ParseZone reads the value of --zone: a name such as Europe/Berlin, or an offset such as +05:30.
+// Empty text gives nil.
+func ParseZone(text string) (*time.Location, error) {
+	if text == "" {
+		return nil, nil
+	}
+	if strings.EqualFold(text, "UTC") {
+		return time.UTC, nil
+	}
+	if at, err := time.Parse("-07:00", text); err == nil {
+		_, offset := at.Zone()
+		return time.FixedZone(text, offset), nil
+	}
+	// Local would be the server's zone, which need not be the user's.
+	if zone, err := time.LoadLocation(text); err == nil && zone != time.Local {
+		return zone, nil
+	}
+	return nil, fleet.Errorf(fleet.Invalid, "%.80q is not a time zone: write it like UTC, Europe/Berlin or +05:30", text)
+}

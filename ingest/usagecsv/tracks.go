@@ -1,0 +1,106 @@
+package usagecsv
+
+import (
+	"context"
+	"math"
+
+	"github.com/headroom-dev/headroom/ingest"
+	"github.com/headroom-dev/headroom/ingest/table"
+	"github.com/headroom-dev/headroom/internal/fleet"
+)
+
+// output gathers records into batches. Once the sink has failed, it is given no more.
+type output struct {
+	sink  ingest.Sink
+	batch fleet.Batch
+	// readings counts those in the batch, of each signal.
+	readings [len(signals)]int
+	err      error
+	// Scratch space for one series.
+	track         fleet.Track
+	fresh, merged []run
+}
+
+func (o *output) records() int { return len(o.batch.Tracks) + len(o.batch.Spans) + len(o.batch.Owners) }
+
+func (o *output) flush(ctx context.Context) {
+	if batch := o.batch; o.records() > 0 && o.err == nil {
+		o.err = o.sink.Write(ctx, &batch)
+	}
+	o.batch, o.readings = fleet.Batch{}, [len(signals)]int{}
+}
+
+// sendChunk turns the sorted chunk into tracks and runs, and empties it.
+func (f *file) sendChunk(ctx context.Context) {
+	if len(f.chunk.rows) == 0 {
+		return
+	}
+	f.settleStep()
+	// A row longer than a day is cut into a reading for each.
+	mostRows := max(1, f.sizes.readings/int(1+f.step/fleet.Day))
+	for number, places := range f.chunk.bySeries() {
+		s := f.index.series[number]
+		instance := s.instance()
+		places, contradiction := f.chunk.distinct(places)
+		if contradiction != nil {
+			f.warnOfContradiction(instance, fleet.Time(contradiction.at))
+		}
+		if len(s.runs) == 0 {
+			f.sendOwner(s, instance)
+		}
+		f.tally.Usage(fleet.Window{From: fleet.Time(places[0].at()), To: fleet.Time(places[len(places)-1].at()) + f.step})
+		f.addRuns(s, places)
+		for len(places) > 0 {
+			part := places[:min(len(places), mostRows)]
+			for signal := range signals {
+				f.addTrack(instance, signal, part)
+			}
+			if places = places[len(part):]; f.out.records() >= f.sizes.records || max(f.out.readings[cpu], f.out.readings[memory]) >= f.sizes.readings {
+				f.out.flush(ctx)
+			}
+		}
+	}
+	f.chunk.rows = f.chunk.rows[:0]
+}
+
+func (f *file) warnOfContradiction(of fleet.Instance, at fleet.Time) {
+	const format = "container %s of %s/%s has different rows for %s, and only the last counts%s"
+	if f.tally.Warned(format) {
+		return
+	}
+	advice := ""
+	if fleet.IsStandIn(of.Pod) {
+		advice = ": if they are replicas, name each in a pod column"
+	}
+	f.tally.Warn(0, format, of.Container, of.Namespace, of.Pod, at, advice)
+}
+
+// addTrack adds the known values of one signal to the batch.
+func (f *file) addTrack(instance fleet.Instance, signal int, places []place) {
+	if f.columns.values[signal].Column == table.Absent {
+		return
+	}
+	t := &f.out.track
+	t.Start, t.Seconds, t.Mean, t.Peak = t.Start[:0], t.Seconds[:0], t.Mean[:0], t.Peak[:0]
+	for _, p := range places {
+		value := f.chunk.rows[p.index()].values[signal]
+		if math.IsNaN(value) {
+			continue
+		}
+		if signal == oomKills {
+			value /= float64(f.step)
+		}
+		t.Add(fleet.Window{From: fleet.Time(p.at()), To: fleet.Time(p.at()) + f.step}, value, value)
+	}
+	size := len(t.Start)
+	if size == 0 {
+		return
+	}
+	times := append(append(make([]uint32, 0, 2*size), t.Start...), t.Seconds...)
+	values := append(make([]float64, 0, size), t.Mean...)
+	f.out.readings[signal] += size
+	f.out.batch.Tracks = append(f.out.batch.Tracks, fleet.Track{
+		Instance: instance, Signal: signals[signal], Grain: uint32(f.step),
+		Start: times[:size:size], Seconds: times[size:], Mean: values, Peak: values,
+	})
+}
