@@ -30,6 +30,18 @@ type DataVersion struct {
 	Created, Changes uint64
 }
 
+// DayState says whether a day's slots and rollups are up to date. Day 0 counts every write, dated or not.
+type DayState struct {
+	Day Time
+	// Marks counts the writes to the day, and SettledMarks those that its slots and rollups reflect.
+	Marks, SettledMarks uint64
+	// Fingerprint identifies the owners, requests and nodes that its rollups were built with.
+	Fingerprint uint64
+}
+
+// Dirty reports whether the day was written to since it was last settled.
+func (d DayState) Dirty() bool { return d.Marks != d.SettledMarks }
+
 // Last returns the window of the given length that ends with the slot of the cluster's newest usage.
 func (c Cluster) Last(seconds int64) Window {
 	end := c.Observed.To.Ceil(Slot)

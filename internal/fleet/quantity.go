@@ -89,3 +89,13 @@ func trimmed(value float64) string {
 type Setting struct {
 	Request, Limit int64
 }
+
+// Sized lists the resources whose requests Headroom compares with usage.
+var Sized = []Resource{CPU, Memory}
+
+// GiBPerCore weighs memory against CPU where the two must be ranked together without prices:
+// at public cloud list prices, a core costs about as much as this many GiB.
+const GiBPerCore = 7.5
+
+// Worth expresses millicores and bytes together, as cores.
+func Worth(millicores, bytes float64) float64 { return millicores/Core + bytes/GiB/GiBPerCore }

@@ -24,39 +24,6 @@ func StandInPod(workload string) string { return standInPrefix + workload }
 // IsStandIn reports whether StandInPod made the name.
 func IsStandIn(pod string) bool { return strings.HasPrefix(pod, standInPrefix) }
 
-// Signal names something that is measured over time.
-type Signal string
-
-// Events are kept as rates, so that a count is a mean times its seconds, like any other total.
-const (
-	CPUUsage     Signal = "cpu"       // millicores
-	MemoryUsage  Signal = "memory"    // bytes of working set
-	CPUThrottled Signal = "throttled" // share of scheduling periods, 0 to 1
-	OOMKills     Signal = "oom_kills" // per second
-)
-
-// Track is a run of readings of one signal. The slices are parallel, and in any order.
-type Track struct {
-	Instance
-	Signal Signal
-	// Grain is the source's step in seconds. Readings of different grains are never added: the fullest,
-	// then the finest, wins each slot.
-	Grain uint32
-	// A reading stands for Seconds from Start, and never crosses midnight UTC.
-	Start, Seconds []uint32
-	Mean, Peak     []float64
-}
-
-// Add appends a reading, cut in two wherever it crosses midnight.
-func (t *Track) Add(period Window, mean, peak float64) {
-	for from := period.From; from < period.To; {
-		to := min(period.To, from.Floor(Day)+Day)
-		t.Start, t.Seconds = append(t.Start, uint32(from)), append(t.Seconds, uint32(to-from))
-		t.Mean, t.Peak = append(t.Mean, mean), append(t.Peak, peak)
-		from = to
-	}
-}
-
 // Attribute names something that holds for a while and then changes.
 type Attribute string
 

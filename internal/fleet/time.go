@@ -74,6 +74,15 @@ func (w Window) Union(other Window) Window {
 // WholeDays widens the window to midnights.
 func (w Window) WholeDays() Window { return Window{w.From.Floor(Day), w.To.Ceil(Day)} }
 
+// Days lists the midnights of the days that the window touches.
+func (w Window) Days() []Time {
+	var days []Time
+	for day := w.From.Floor(Day); day < w.To; day += Day {
+		days = append(days, day)
+	}
+	return days
+}
+
 var daysAndWeeks = regexp.MustCompile(`^(?:(\d{1,4})w)?(?:(\d{1,5}(?:\.\d+)?)d)?(.*)$`)
 
 // ParseDuration reads a positive length of time: Go's syntax, plus d for days and w for weeks.

@@ -1,0 +1,105 @@
+package gap
+
+import (
+	"math"
+	"slices"
+
+	"github.com/headroom-dev/headroom/analytics/rollup"
+	"github.com/headroom-dev/headroom/internal/fleet"
+)
+
+// Series is one scope's sums, day by day. Adding several clusters' sums gives the fleet's.
+type Series map[seriesDay]*rollup.Sums
+
+type seriesDay struct {
+	resource fleet.Resource
+	day      fleet.Time
+}
+
+// Add adds a day's sums, slot by slot.
+func (s Series) Add(sums *rollup.Sums) {
+	key := seriesDay{sums.Resource, sums.Day}
+	if s[key] == nil {
+		s[key] = &rollup.Sums{Scope: sums.Scope, Resource: sums.Resource, Day: sums.Day}
+	}
+	s[key].Add(sums)
+}
+
+// cells visits each cell that shares time with the window, with the share of it that does.
+func (s Series) cells(resource fleet.Resource, window fleet.Window, visit func(sums *rollup.Sums, i int, share float64)) {
+	for day := window.From.Floor(fleet.Day); day < window.To; day += fleet.Day {
+		if sums := s[seriesDay{resource, day}]; sums != nil {
+			for i, seconds := range fleet.Cells(day, sums.Width(), window) {
+				visit(sums, i, float64(seconds)/float64(sums.Width()))
+			}
+		}
+	}
+}
+
+// Totals sums one resource over a window.
+func (s Series) Totals(resource fleet.Resource, window fleet.Window) Totals {
+	var t Totals
+	var means []float64
+	s.cells(resource, window, func(sums *rollup.Sums, i int, share float64) {
+		v := &sums.Values
+		t.Requested += share * v[rollup.Requested][i]
+		if v[rollup.Covered][i] == 0 {
+			return
+		}
+		t.Covered += share * v[rollup.Covered][i]
+		t.Used += share * v[rollup.Used][i]
+		t.Idle += share * v[rollup.Idle][i]
+		t.Excess += share * v[rollup.Excess][i]
+		t.Peak = max(t.Peak, v[rollup.Peak][i])
+		for range int(math.Ceil(share * float64(sums.Width()) / fleet.Slot)) {
+			means = append(means, v[rollup.Used][i]/v[rollup.Covered][i])
+		}
+	})
+	if len(means) > 0 {
+		slices.Sort(means)
+		t.P95 = means[len(means)*95/100]
+	}
+	return t
+}
+
+// Allocatable sums the nodes' room over the time for which the series knows usage,
+// so that an outage of the exporter does not read as idle nodes.
+func (s Series) Allocatable(resource fleet.Resource, window fleet.Window, nodes []fleet.Stretch[*fleet.Node]) float64 {
+	type change struct {
+		at     fleet.Time
+		amount int64
+	}
+	var changes []change
+	for _, node := range nodes {
+		amount := node.Value.Allocatable[resource]
+		changes = append(changes, change{node.From, amount}, change{node.To, -amount})
+	}
+	slices.SortFunc(changes, func(a, b change) int { return int(a.at - b.at) })
+	total, room := 0.0, int64(0)
+	s.cells(resource, window, func(sums *rollup.Sums, i int, share float64) {
+		middle := sums.Day + fleet.Time(i)*sums.Width() + sums.Width()/2
+		for ; len(changes) > 0 && changes[0].at <= middle; changes = changes[1:] {
+			room += changes[0].amount
+		}
+		total += float64(room) * share * sums.Values[rollup.Covered][i]
+	})
+	return total
+}
+
+// Point is the gap within one step of a time series.
+type Point struct {
+	Time        fleet.Time
+	Coverage    float64
+	CPU, Memory Usage
+}
+
+// Points cuts a window into steps, which start on multiples of the step. A step with no data is there, with nil amounts.
+func (s Series) Points(window fleet.Window, step fleet.Time) []Point {
+	var points []Point
+	for from := window.From.Floor(step); from < window.To; from += step {
+		period := window.Intersect(fleet.Window{From: from, To: from + step})
+		g := New("", fleet.Scope{}, period, s.Totals(fleet.CPU, period), s.Totals(fleet.Memory, period))
+		points = append(points, Point{period.From, g.Coverage, g.CPU, g.Memory})
+	}
+	return points
+}

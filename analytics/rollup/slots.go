@@ -1,0 +1,95 @@
+// Package rollup builds each level of history from the one below: readings into slots, and slots into
+// sums for every scope. Both steps depend on their inputs alone, so they can be repeated at any time.
+package rollup
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/headroom-dev/headroom/internal/fleet"
+)
+
+// Timestamps wander a little. A gap shorter than this share of a step is taken as none.
+const jitterShare = 10
+
+type reading struct {
+	fleet.Window
+	mean, peak float64
+}
+
+// Slots merges the tracks of one signal, container and day, given oldest first.
+// Of two readings for one moment the later wins; of two grains, the fuller and then the finer.
+func Slots(day fleet.Time, tracks []fleet.Track) fleet.SlotDay {
+	tracks = slices.Clone(tracks)
+	slices.SortStableFunc(tracks, func(a, b fleet.Track) int { return cmp.Compare(a.Grain, b.Grain) })
+	width := fleet.Time(fleet.Slot)
+	if wholeHours(tracks) {
+		width = fleet.Hour
+	}
+	var best fleet.SlotDay
+	for len(tracks) > 0 {
+		same := 1
+		for same < len(tracks) && tracks[same].Grain == tracks[0].Grain {
+			same++
+		}
+		slots := spread(day, width, distinct(tracks[:same]))
+		slots.Instance, slots.Signal = tracks[0].Instance, tracks[0].Signal
+		if best.Seconds == nil {
+			best = slots
+		}
+		for i, seconds := range slots.Seconds {
+			if seconds > best.Seconds[i] {
+				best.Seconds[i], best.Mean[i], best.Peak[i] = seconds, slots.Mean[i], slots.Peak[i]
+			}
+		}
+		tracks = tracks[same:]
+	}
+	return best
+}
+
+func wholeHours(tracks []fleet.Track) bool {
+	for _, track := range tracks {
+		for i, start := range track.Start {
+			if start%fleet.Hour != 0 || track.Seconds[i]%fleet.Hour != 0 {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// distinct orders the readings of one grain, and cuts each where the next begins.
+func distinct(tracks []fleet.Track) []reading {
+	all := make([]reading, 0, len(tracks[0].Start))
+	for _, track := range tracks {
+		for i, start := range track.Start {
+			period := fleet.Window{From: fleet.Time(start), To: fleet.Time(start) + fleet.Time(track.Seconds[i])}
+			all = append(all, reading{period, track.Mean[i], track.Peak[i]})
+		}
+	}
+	byStart := func(a, b reading) int { return cmp.Compare(a.From, b.From) }
+	if !slices.IsSortedFunc(all, byStart) {
+		slices.SortStableFunc(all, byStart)
+	}
+	jitter := fleet.Time(tracks[0].Grain / jitterShare)
+	for i := 1; i < len(all); i++ {
+		if all[i].From < all[i-1].To+jitter {
+			all[i-1].To = all[i].From
+		}
+	}
+	return all
+}
+
+func spread(day, width fleet.Time, readings []reading) fleet.SlotDay {
+	cells := fleet.Day / width
+	slots := fleet.SlotDay{Day: day, Seconds: make([]uint16, cells), Mean: make([]float64, cells), Peak: make([]float64, cells)}
+	for _, r := range readings {
+		for i, seconds := range fleet.Cells(day, width, r.Window) {
+			slots.Seconds[i] += uint16(seconds)
+			// A running mean leaves a cell's only reading, or its equal ones, exactly as they were.
+			slots.Mean[i] += (r.mean - slots.Mean[i]) * (float64(seconds) / float64(slots.Seconds[i]))
+			slots.Peak[i] = max(slots.Peak[i], r.peak)
+		}
+	}
+	return slots
+}

@@ -1,0 +1,88 @@
+package fleet
+
+import (
+	"cmp"
+	"iter"
+	"slices"
+)
+
+// Signal names something that is measured over time.
+type Signal string
+
+// Events are kept as rates, so that a count is a mean times its seconds, like any other total.
+const (
+	CPUUsage     Signal = "cpu"       // millicores
+	MemoryUsage  Signal = "memory"    // bytes of working set
+	CPUThrottled Signal = "throttled" // share of scheduling periods, 0 to 1
+	OOMKills     Signal = "oom_kills" // per second
+)
+
+// UsageOf returns the signal that measures the use of a resource.
+func UsageOf(r Resource) Signal { return Signal(r) }
+
+// Track is a run of readings of one signal. The slices are parallel, and in any order.
+type Track struct {
+	Instance
+	Signal Signal
+	// Grain is the source's step in seconds. Readings of different grains are never added: the fullest,
+	// then the finest, wins each slot.
+	Grain uint32
+	// A reading stands for Seconds from Start, and never crosses midnight UTC.
+	Start, Seconds []uint32
+	Mean, Peak     []float64
+}
+
+// Add appends a reading, cut in two wherever it crosses midnight.
+func (t *Track) Add(period Window, mean, peak float64) {
+	for from := period.From; from < period.To; {
+		to := min(period.To, from.Floor(Day)+Day)
+		t.Start, t.Seconds = append(t.Start, uint32(from)), append(t.Seconds, uint32(to-from))
+		t.Mean, t.Peak = append(t.Mean, mean), append(t.Peak, peak)
+		from = to
+	}
+}
+
+// Extent runs from the start of the earliest reading to the end of the latest.
+func (t *Track) Extent() Window {
+	extent := Window{From: Forever}
+	for i, start := range t.Start {
+		extent = Window{min(extent.From, Time(start)), max(extent.To, Time(start+t.Seconds[i]))}
+	}
+	return extent
+}
+
+// ByDay yields the track one day at a time. Readings of one day keep their order.
+func (t *Track) ByDay() iter.Seq2[Time, *Track] {
+	return func(yield func(Time, *Track) bool) {
+		sorted := t.sortedByDay()
+		for from, to := 0, 0; from < len(sorted.Start); from = to {
+			day := sorted.Start[from] / Day
+			for to < len(sorted.Start) && sorted.Start[to]/Day == day {
+				to++
+			}
+			part := *sorted
+			part.Start, part.Seconds, part.Mean, part.Peak = part.Start[from:to], part.Seconds[from:to], part.Mean[from:to], part.Peak[from:to]
+			if !yield(Time(day)*Day, &part) {
+				return
+			}
+		}
+	}
+}
+
+func (t *Track) sortedByDay() *Track {
+	byDay := func(a, b uint32) int { return cmp.Compare(a/Day, b/Day) }
+	if slices.IsSortedFunc(t.Start, byDay) {
+		return t
+	}
+	order := make([]int, len(t.Start))
+	for i := range order {
+		order[i] = i
+	}
+	slices.SortStableFunc(order, func(a, b int) int { return byDay(t.Start[a], t.Start[b]) })
+	sorted := &Track{Instance: t.Instance, Signal: t.Signal, Grain: t.Grain}
+	for _, i := range order {
+		sorted.Start, sorted.Seconds = append(sorted.Start, t.Start[i]), append(sorted.Seconds, t.Seconds[i])
+		sorted.Mean, sorted.Peak = append(sorted.Mean, t.Mean[i]), append(sorted.Peak, t.Peak[i])
+	}
+	return sorted
+}

@@ -1,0 +1,102 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/headroom-dev/headroom/internal/fleet"
+)
+
+// RebuildSlots replaces the slots of some days. It calls merge with the tracks of each signal,
+// container and day in turn, oldest first.
+func (s *Store) RebuildSlots(ctx context.Context, id fleet.ClusterID, days []fleet.Time, merge func(fleet.Time, []fleet.Track) fleet.SlotDay) error {
+	in, version := s.inserter(ctx, id, "slots", "signal", "day", "namespace", "pod", "container", "version",
+		"seconds_packed", "mean_packed", "peak_packed"), s.versions(1)
+	in.blockRows = wideRowsPerBlock
+	err := in.finish(s.eachReadings(ctx, id, days, func(day fleet.Time, tracks []fleet.Track) error {
+		d := merge(day, tracks)
+		return in.add(string(d.Signal), uint32(day), d.Namespace, d.Pod, d.Container, version, pack(d.Seconds), pack(d.Mean), packPeak(d.Peak, d.Mean))
+	}))
+	if err != nil {
+		return err
+	}
+	return s.retire(ctx, id, "slots", "signal, namespace, pod, container", days, version)
+}
+
+type piece struct {
+	fleet.Track
+	day     uint32
+	version uint64
+}
+
+func (s *Store) eachReadings(ctx context.Context, id fleet.ClusterID, days []fleet.Time, visit func(fleet.Time, []fleet.Track) error) error {
+	const query = `
+		SELECT day, signal, namespace, pod, container, grain, version,
+			reinterpretAsString(start), reinterpretAsString(seconds), reinterpretAsString(mean), reinterpretAsString(peak)
+		FROM readings WHERE ` + inCluster + ` AND day IN @days
+		ORDER BY tenant, cluster, day, signal, namespace, pod, container`
+	var pieces []piece
+	flush := func() error {
+		if len(pieces) == 0 {
+			return nil
+		}
+		slices.SortFunc(pieces, func(a, b piece) int { return cmp.Compare(a.version, b.version) })
+		day, tracks := fleet.Time(pieces[0].day), make([]fleet.Track, len(pieces))
+		for i := range pieces {
+			tracks[i] = pieces[i].Track
+		}
+		pieces = pieces[:0]
+		return visit(day, tracks)
+	}
+	var p piece
+	var start, seconds, mean, peak string
+	err := s.each(wideRows(ctx), query, argsOf(id, "days", dayNumbers(days)), func() (err error) {
+		if len(pieces) > 0 && (pieces[0].day != p.day || pieces[0].Signal != p.Signal || pieces[0].Instance != p.Instance) {
+			err = flush()
+		}
+		p.Start, p.Seconds, p.Mean = unpack[uint32](start), unpack[uint32](seconds), unpack[float64](mean)
+		p.Peak = unpackPeak(peak, p.Mean)
+		pieces = append(pieces, p)
+		return err
+	}, &p.day, (*string)(&p.Signal), &p.Namespace, &p.Pod, &p.Container, &p.Grain, &p.version, &start, &seconds, &mean, &peak)
+	if err != nil {
+		return err
+	}
+	return flush()
+}
+
+// EachSlotDay visits the slots of one signal on some days, ordered by day, namespace and pod.
+func (s *Store) EachSlotDay(ctx context.Context, id fleet.ClusterID, signal fleet.Signal, days []fleet.Time, visit func(*fleet.SlotDay) error) error {
+	const rest = "signal = @signal AND day IN @days ORDER BY tenant, cluster, signal, day, namespace, pod, container"
+	return s.eachSlotDay(ctx, rest, argsOf(id, "signal", string(signal), "days", dayNumbers(days)), visit)
+}
+
+// EachSlotDayOf visits the slots of some pods on the days that touch a window, in no order.
+func (s *Store) EachSlotDayOf(ctx context.Context, id fleet.ClusterID, pods []fleet.Instance, signals []fleet.Signal, window fleet.Window, visit func(*fleet.SlotDay) error) error {
+	list := make([][]any, len(pods))
+	for i, pod := range pods {
+		list[i] = []any{pod.Namespace, pod.Pod}
+	}
+	ctx, err := withList(ctx, 2, list)
+	if err != nil {
+		return err
+	}
+	// Naming each day lets the index narrow the search to the pods within it.
+	const rest = "signal IN @signals AND day IN @days AND (namespace, pod) IN list"
+	return s.eachSlotDay(ctx, rest, argsOf(id, "signals", signals, "days", dayNumbers(window.Days())), visit)
+}
+
+func (s *Store) eachSlotDay(ctx context.Context, rest string, args []any, visit func(*fleet.SlotDay) error) error {
+	const query = `
+		SELECT signal, day, namespace, pod, container, reinterpretAsString(seconds), reinterpretAsString(mean), reinterpretAsString(peak)
+		FROM slots FINAL WHERE ` + inCluster + " AND "
+	var d fleet.SlotDay
+	var day uint32
+	var seconds, mean, peak string
+	return s.each(wideRows(ctx), query+rest, args, func() error {
+		d.Day, d.Seconds, d.Mean = fleet.Time(day), unpack[uint16](seconds), unpack[float64](mean)
+		d.Peak = unpackPeak(peak, d.Mean)
+		return visit(new(d))
+	}, (*string)(&d.Signal), &day, &d.Namespace, &d.Pod, &d.Container, &seconds, &mean, &peak)
+}
