@@ -117,8 +117,8 @@ func runLibrary(path string, args []string) error {
 			return err
 		}
 	}
-	setSignalHandlers(0)                      // They would displace the Go runtime's.
-	result := run(int32(len(args)), &argv[0]) //nolint:gosec // The list is short.
+	setSignalHandlers(0) // They would displace the Go runtime's.
+	result := run(int32(len(args)), &argv[0])
 	runtime.KeepAlive(argv)
 	if message := resultError(result); message != "" {
 		return errors.New(message)
