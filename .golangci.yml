@@ -1,0 +1,179 @@
+version: "2"
+
+run:
+  tests: true
+
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0
+
+formatters:
+  enable: [gofmt, goimports]
+  settings:
+    goimports:
+      local-prefixes: [github.com/headroom-dev/headroom]
+
+linters:
+  default: standard
+  enable:
+    - bidichk
+    - bodyclose
+    - copyloopvar
+    - depguard
+    - durationcheck
+    - errorlint
+    - exhaustive
+    - gocognit
+    - gocritic
+    - gosec
+    - intrange
+    - makezero
+    - nilerr
+    - noctx
+    - nolintlint
+    - revive
+    - rowserrcheck
+    - testifylint
+    - unconvert
+    - unparam
+    - usestdlibvars
+    - wastedassign
+
+  exclusions:
+    generated: strict
+    presets: [std-error-handling]
+    paths: [web/node_modules]
+    rules:
+      # Tests make up their own files, commands and random numbers.
+      - path: _test\.go$
+        linters: [gosec]
+
+  settings:
+    exhaustive:
+      default-signifies-exhaustive: true
+    gocognit:
+      min-complexity: 30
+    gocritic:
+      disabled-checks: [appendAssign] # Flags the reuse of a buffer.
+    gosec:
+      excludes:
+        - G104 # errcheck's job.
+        - G115 # Flags every integer conversion; quantities are range-checked where they are read.
+        - G204 # Commands are run without a shell.
+        - G304 # Reading the files that the user names is the product's job.
+        - G404 # The demo and the solvers need seeded randomness.
+        - G703 # As G304, for paths that come from settings.
+        - G704 # The URLs that Headroom calls are the operator's settings.
+    nolintlint:
+      require-explanation: true
+      require-specific: true
+
+    # Which of our packages each folder may import: the table in docs/architecture.md.
+    # Tests may import any of them, and so may internal/cli and cmd, which do the wiring.
+    depguard:
+      rules:
+        fleet:
+          list-mode: lax
+          files: ["${config-path}/internal/fleet/**", "!$test"]
+          allow: [&fleet github.com/headroom-dev/headroom/internal/fleet]
+          deny: &ours
+            - pkg: github.com/headroom-dev/headroom/
+              desc: see the import table in docs/architecture.md
+        ingest:
+          list-mode: lax
+          files: ["${config-path}/ingest/**", "!$test"]
+          allow: [*fleet, &ingest github.com/headroom-dev/headroom/ingest]
+          deny: *ours
+        analytics:
+          list-mode: lax
+          files: ["${config-path}/analytics/**", "!$test"]
+          allow: [*fleet, &analytics github.com/headroom-dev/headroom/analytics]
+          deny: *ours
+        recommend:
+          list-mode: lax
+          files: ["${config-path}/recommend/**", "!$test"]
+          allow: [*fleet, *analytics, &recommend github.com/headroom-dev/headroom/recommend]
+          deny: *ours
+        pure:
+          list-mode: lax
+          files: ["${config-path}/analytics/**", "${config-path}/recommend/**", "!$test"]
+          deny:
+            - { pkg: os, desc: &pure analytics and recommend do no I/O }
+            - { pkg: net, desc: *pure }
+            - { pkg: database/sql, desc: *pure }
+            - { pkg: github.com/ClickHouse, desc: *pure }
+        store:
+          list-mode: lax
+          files: ["${config-path}/internal/store/**", "${config-path}/migrations/**", "!$test"]
+          allow:
+            - *fleet
+            - *analytics
+            - *recommend
+            - &store github.com/headroom-dev/headroom/internal/store
+            - &migrations github.com/headroom-dev/headroom/migrations
+          deny: *ours
+        planner:
+          list-mode: lax
+          files: ["${config-path}/internal/planner/**", "!$test"]
+          allow: [*fleet, *ingest, *analytics, *recommend, *store, *migrations, &planner github.com/headroom-dev/headroom/internal/planner]
+          deny: *ours
+        engine:
+          list-mode: lax
+          files: ["${config-path}/internal/engine/**", "!$test"]
+          allow: [*fleet, *ingest, *analytics, *recommend, *store, *migrations, *planner, github.com/headroom-dev/headroom/internal/engine]
+          deny: *ours
+        auth:
+          list-mode: lax
+          files: ["${config-path}/internal/auth/**", "!$test"]
+          allow: [*fleet, *ingest, *analytics, *recommend, *store, *migrations, *planner, &auth github.com/headroom-dev/headroom/internal/auth]
+          deny: *ours
+        jobs:
+          list-mode: lax
+          files: ["${config-path}/internal/jobs/**", "!$test"]
+          allow: [*fleet, *ingest, *analytics, *recommend, *store, *migrations, *planner, github.com/headroom-dev/headroom/internal/jobs]
+          deny: *ours
+        coord:
+          list-mode: lax
+          files: ["${config-path}/internal/coord/**", "!$test"]
+          allow: [*fleet, *ingest, *analytics, *recommend, *store, *migrations, *planner, github.com/headroom-dev/headroom/internal/coord]
+          deny: *ours
+        report:
+          list-mode: lax
+          files: ["${config-path}/internal/report/**", "!$test"]
+          allow: [*fleet, *ingest, *analytics, *recommend, *store, *migrations, *planner, github.com/headroom-dev/headroom/internal/report]
+          deny: *ours
+        manifest:
+          list-mode: lax
+          files: ["${config-path}/internal/manifest/**", "!$test"]
+          allow: [*fleet, *ingest, *analytics, *recommend, *store, *migrations, *planner, github.com/headroom-dev/headroom/internal/manifest]
+          deny: *ours
+        export:
+          list-mode: lax
+          files: ["${config-path}/internal/export/**", "!$test"]
+          allow: [*fleet, *ingest, *analytics, *recommend, *store, *migrations, *planner, github.com/headroom-dev/headroom/internal/export]
+          deny: *ours
+        modelclient:
+          list-mode: lax
+          files: ["${config-path}/internal/modelclient/**", "!$test"]
+          allow: [*fleet, *ingest, *analytics, *recommend, *store, *migrations, *planner, github.com/headroom-dev/headroom/internal/modelclient]
+          deny: *ours
+        demo:
+          list-mode: lax
+          files: ["${config-path}/internal/demo/**", "!$test"]
+          allow: [*fleet, *ingest, *analytics, *recommend, *store, *migrations, *planner, github.com/headroom-dev/headroom/internal/demo]
+          deny: *ours
+        graph:
+          list-mode: lax
+          files: ["${config-path}/graph/**", "!$test"]
+          allow: [*planner, *fleet, *ingest, *analytics, *recommend, &graph github.com/headroom-dev/headroom/graph]
+          deny: *ours
+        web:
+          list-mode: lax
+          files: ["${config-path}/web/**", "!$test"]
+          allow: [&web github.com/headroom-dev/headroom/web]
+          deny: *ours
+        api:
+          list-mode: lax
+          files: ["${config-path}/api/**", "!$test"]
+          allow: [*graph, *planner, *ingest, *auth, *fleet, *web, github.com/headroom-dev/headroom/api]
+          deny: *ours
