@@ -1,0 +1,19 @@
+import react from '@vitejs/plugin-react';
+import { defineConfig } from 'vite';
+
+export default defineConfig({
+  plugins: [react()],
+  worker: { format: 'es' },
+  build: {
+    // One level down, so that emptying it spares dist/.gitkeep, without which the Go package does not compile.
+    outDir: 'dist/site',
+    rolldownOptions: {
+      input: { graphiql: 'graphiql.html' },
+      // Libraries carry hints for the React compiler, which mean nothing once they are bundled.
+      checks: { moduleLevelDirective: false },
+    },
+    reportCompressedSize: false,
+    // GraphiQL's editor is one chunk of a few megabytes.
+    chunkSizeWarningLimit: 5000,
+  },
+});
