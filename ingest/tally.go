@@ -1,6 +1,7 @@
 package ingest
 
 import (
+	"encoding/binary"
 	"fmt"
 	"hash/maphash"
 	"slices"
@@ -16,15 +17,24 @@ type Tally struct {
 	summary fleet.ImportSummary
 	// Names are kept as hashes, so that millions of them take little memory.
 	seed                         maphash.Seed
-	workloads, containers, nodes map[uint64]struct{}
+	workloads, containers, nodes digests
 	unshownWarnings              int
+}
+
+// digests is a set of hashes. As bytes they need no padding, which nearly halves the map.
+type digests map[[8]byte]struct{}
+
+func (d digests) add(hash uint64) {
+	var key [8]byte
+	binary.LittleEndian.PutUint64(key[:], hash)
+	d[key] = struct{}{}
 }
 
 // NewTally starts an empty summary.
 func NewTally() *Tally {
 	return &Tally{
 		seed:      maphash.MakeSeed(),
-		workloads: map[uint64]struct{}{}, containers: map[uint64]struct{}{}, nodes: map[uint64]struct{}{},
+		workloads: digests{}, containers: digests{}, nodes: digests{},
 	}
 }
 
@@ -99,15 +109,15 @@ func (f *FileTally) Usage(period fleet.Window) { f.all.summary.Span = f.all.summ
 
 // Workload counts a workload, unless it has been counted.
 func (f *FileTally) Workload(namespace string, workload fleet.Object) {
-	f.all.workloads[maphash.Comparable(f.all.seed, [...]string{namespace, workload.Kind, workload.Name})] = struct{}{}
+	f.all.workloads.add(maphash.Comparable(f.all.seed, [...]string{namespace, workload.Kind, workload.Name}))
 }
 
 // Node counts a node, unless it has been counted.
-func (f *FileTally) Node(name string) { f.all.nodes[maphash.String(f.all.seed, name)] = struct{}{} }
+func (f *FileTally) Node(name string) { f.all.nodes.add(maphash.String(f.all.seed, name)) }
 
 // Container counts one container of one pod, unless it has been counted, and refuses one too many.
 func (f *FileTally) Container(instance fleet.Instance, line int) error {
-	f.all.containers[maphash.Comparable(f.all.seed, instance)] = struct{}{}
+	f.all.containers.add(maphash.Comparable(f.all.seed, instance))
 	if len(f.all.containers) > MaxContainers {
 		return fleet.Errorf(fleet.TooLarge, "more than %d containers in one import: import a shorter period at a time", MaxContainers).At(f.file.Name, line)
 	}

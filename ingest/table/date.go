@@ -1,7 +1,9 @@
 package table
 
 import (
+	"math"
 	"regexp"
+	"strconv"
 	"strings"
 	"time"
 
@@ -17,6 +19,7 @@ var (
 	clockPattern = regexp.MustCompile(`(?:,? at |,? |t)(\d\d?):(\d\d)(?::(\d\d)(?:[.,]\d+)?)? ?(?:([ap])\.?m\.?)? ?` +
 		`(z|utc|gmt|(?:utc|gmt)?[+-]\d\d?(?::?\d\d)?)?(?: [a-z]{3,5}| \([a-z ]+\))??( \d{4})?$`)
 	compactPattern = regexp.MustCompile(`^(\d{4})(\d\d)(\d\d)(?:t?(\d\d)(\d\d)(\d\d)?(z|[+-]\d{4})?)?$`)
+	serialPattern  = regexp.MustCompile(`^([3-6]\d{4})(?:[.,](\d+))?$`)
 	numericDate    = regexp.MustCompile(`^(\d{1,4})([-/.]) ?(\d\d?)[-/.] ?(\d{1,4})\.?$`)
 	dateNoise      = regexp.MustCompile(`^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*|(\d)(?:st|nd|rd|th)\b|\bof\b|[-/.,]`)
 	offsetPattern  = regexp.MustCompile(`([+-])(\d\d?):?(\d\d)?$`)
@@ -39,6 +42,11 @@ func cutTime(cell []byte) (writtenTime, bool) {
 	w := writtenTime{date: text}
 	if m := compactPattern.FindStringSubmatch(text); m != nil {
 		w = writtenTime{m[1] + "-" + m[2] + "-" + m[3], integer(m[4]), integer(m[5]), integer(m[6]), m[7]}
+	} else if m := serialPattern.FindStringSubmatch(text); m != nil {
+		// Spreadsheets count days from the end of 1899.
+		fraction, _ := strconv.ParseFloat("0."+m[2], 64)
+		at := time.Date(1899, time.December, 30+integer(m[1]), 0, 0, int(math.Round(fraction*fleet.Day)), 0, time.UTC)
+		w = writtenTime{at.Format(time.DateOnly), at.Hour(), at.Minute(), at.Second(), ""}
 	} else if m := clockPattern.FindStringSubmatch(text); m != nil {
 		w = writtenTime{strings.TrimSuffix(text, m[0]) + m[6], integer(m[1]), integer(m[2]), integer(m[3]), m[5]}
 		if m[4] != "" && w.hour > 12 {

@@ -99,79 +99,34 @@ func (s *scanner) skip(end int) { s.unread = s.unread[min(end+1, len(s.unread)):
 
 // split finds the separators of a row without quotes, eight bytes at a time.
 func (s *scanner) split(text []byte) {
-	const eachByte, lowBits = 0x0101010101010101, 0x7f7f7f7f7f7f7f7f
 	if last := len(text) - 1; last >= 0 && text[last] == '\r' {
 		text = text[:last]
 	}
-	edges, pattern, at := append(s.edges[:0], -1), uint64(s.separator)*eachByte, 0
-	for ; at+8 <= len(text); at += 8 {
-		word := binary.LittleEndian.Uint64(text[at:]) ^ pattern
-		// Only a byte that is now zero is left with its top bit set.
-		for found := ^((word&lowBits + lowBits) | word | lowBits); found != 0; found &= found - 1 {
-			edges = append(edges, int32(at+bits.TrailingZeros64(found)>>3))
+	edges, pattern := append(s.edges[:0], -1), uint64(s.separator)*0x0101010101010101
+	for start := 0; start < len(text); start += 64 {
+		// Bit i says that byte i of this block is a separator.
+		var found uint64
+		block, at := text[start:min(start+64, len(text))], uint(0)
+		for ; len(block) >= 8; block, at = block[8:], at+8 {
+			found |= zeroBytes(binary.LittleEndian.Uint64(block)^pattern) << (at % 64)
 		}
-	}
-	for ; at < len(text); at++ {
-		if text[at] == s.separator {
-			edges = append(edges, int32(at))
+		for i, b := range block {
+			if b == s.separator {
+				found |= 1 << ((at + uint(i)) % 64)
+			}
+		}
+		for ; found != 0; found &= found - 1 {
+			edges = append(edges, int32(start+bits.TrailingZeros64(found)))
 		}
 	}
 	s.text, s.edges = text, append(edges, int32(len(text)))
 }
 
-// splitQuoted reads a row by RFC 4180, allowing spaces around quotes and bare quotes inside a cell.
-// It takes the end of the row's first line, and returns the end of its last.
-func (s *scanner) splitQuoted(end int) (int, error) {
-	s.unquoted, s.edges = s.unquoted[:0], append(s.edges[:0], -1)
-	for at := 0; at <= end; at++ {
-		at = s.pastSpaces(at, end)
-		if at < end && s.unread[at] == '"' {
-			var err error
-			if at, end, err = s.unquote(at+1, end); err != nil {
-				return 0, err
-			}
-			if at = s.pastSpaces(at, end); at < end && s.unread[at] != s.separator {
-				return 0, fleet.Errorf(fleet.Invalid, "text follows a closing quote: a quote inside a quoted cell must be doubled")
-			}
-		}
-		from := at
-		for at < end && s.unread[at] != s.separator {
-			at++
-		}
-		s.unquoted = append(s.unquoted, s.unread[from:at]...)
-		s.edges = append(s.edges, int32(len(s.unquoted)))
-		s.unquoted = append(s.unquoted, s.separator)
-	}
-	s.text = s.unquoted[:len(s.unquoted)-1]
-	return end, nil
-}
-
-// unquote copies a quoted cell, and returns the offsets after its closing quote and of that line's end.
-func (s *scanner) unquote(at, end int) (after, lineEnd int, err error) {
-	for {
-		quote := bytes.IndexByte(s.unread[at:end], '"')
-		if quote < 0 {
-			s.unquoted = append(s.unquoted, s.unread[at:end]...)
-			at, s.lines = end, s.lines+1
-			if end, err = s.lineEnd(end + 1); err != nil {
-				return 0, 0, err
-			}
-			continue
-		}
-		s.unquoted = append(s.unquoted, s.unread[at:at+quote]...)
-		if at += quote + 1; at == end || s.unread[at] != '"' {
-			return at, end, nil
-		}
-		s.unquoted = append(s.unquoted, '"')
-		at++
-	}
-}
-
-func (s *scanner) pastSpaces(at, end int) int {
-	for at < end && (s.unread[at] == ' ' || s.unread[at] == '\r') {
-		at++
-	}
-	return at
+// zeroBytes sets bit i if byte i of the word is zero.
+func zeroBytes(word uint64) uint64 {
+	const lowBits, gather = 0x7f7f7f7f7f7f7f7f, 0x0002040810204081
+	topBits := ^((word&lowBits + lowBits) | word | lowBits)
+	return topBits * gather >> 56
 }
 
 func (s *scanner) width() int { return len(s.edges) - 1 }

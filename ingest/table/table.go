@@ -51,7 +51,7 @@ func Open(name string, source io.Reader, opts ingest.Options, known []string) (*
 	return r, nil
 }
 
-// Next moves to the next row of data. It passes over empty rows, comments and repeats of the header.
+// Next moves to the next row of data. It passes over empty rows, comments, totals and repeats of the header.
 func (r *Reader) Next() bool {
 	for r.err == nil {
 		if err := r.scan(); err != nil {
@@ -61,14 +61,15 @@ func (r *Reader) Next() bool {
 			return false
 		}
 		switch first := r.cell(0); {
-		case len(first) == 0 && r.blankFrom(1), r.repeatsHeader():
+		case len(first) == 0 && r.blankFrom(1), r.repeatsHeader(), isTotal(first):
 		case r.width() == len(r.header), r.width() > len(r.header) && r.blankFrom(len(r.header)):
 			return true
 		case len(first) > 0 && first[0] == '#':
 		case r.width() < len(r.header) && r.lacksOnlyUnnamedColumns():
 			return true
 		default:
-			r.Fail(fleet.Invalid, "the row has %d cells where the header has %d: %.80q", r.width(), len(r.header), r.text)
+			r.Fail(fleet.Invalid, "the header has %d columns, but this row has %d: %.80q", len(r.header), r.width(),
+				bytes.ReplaceAll(r.text, []byte{unquotedSeparator}, []byte{r.separator}))
 		}
 	}
 	return false
@@ -77,6 +78,15 @@ func (r *Reader) Next() bool {
 // repeatsHeader spots the seam of files that were joined end to end.
 func (r *Reader) repeatsHeader() bool {
 	return len(r.text) <= len(r.headerText)+len(utf8Mark) && bytes.Equal(bytes.TrimPrefix(r.text, utf8Mark), r.headerText)
+}
+
+// isTotal spots the sum that a spreadsheet puts below a table. No name in Kubernetes has a capital.
+func isTotal(first []byte) bool {
+	switch string(first) {
+	case "Total", "TOTAL", "Total:", "Totals", "Grand Total", "Sum":
+		return true
+	}
+	return false
 }
 
 func (r *Reader) lacksOnlyUnnamedColumns() bool {

@@ -1,7 +1,6 @@
 package usagecsv
 
 import (
-	"hash/maphash"
 	"strings"
 
 	"github.com/headroom-dev/headroom/ingest/table"
@@ -17,8 +16,10 @@ type series struct {
 	line   uint32
 	// follower is the series whose row came after this one's last. Files repeat their order.
 	follower *series
-	last     state
-	runs     []run
+	// last and fingerprint are those of the series' last row.
+	last        state
+	fingerprint uint64
+	runs        []run
 }
 
 // No name has a control character.
@@ -47,7 +48,7 @@ func newIndex() *index {
 	return &index{byKey: map[string]*series{}, previous: &series{}, settings: newNumbering[setting](), nodes: newNumbering[string]()}
 }
 
-func (x *index) outgrown(most sizes) bool {
+func (x *index) outgrown(most *sizes) bool {
 	return len(x.series) > most.series || x.runs > most.runs || len(x.settings.values)+len(x.nodes.values) > most.settings
 }
 
@@ -83,22 +84,13 @@ func (f *file) readKey() bool {
 	return len(namespace) > 0 && len(pod) > 0 && len(container) > 0
 }
 
-const twoWorkloads = "pod %s/%s is named under more than one workload, and stays with the first, not %q"
-
 // findSeries returns the series of the key that was just read.
 func (f *file) findSeries() (*series, error) {
 	x := f.index
-	s := x.previous.follower
-	if s == nil || s.key != string(x.key) {
-		if s = x.byKey[string(x.key)]; s == nil {
-			var err error
-			if s, err = f.addSeries(); err != nil {
-				return nil, err
-			}
-		}
-		x.previous.follower = s
+	s := x.byKey[string(x.key)]
+	if s == nil {
+		return f.addSeries()
 	}
-	x.previous = s
 	if workload := f.table.Cell(f.columns.workload); s.owner.Name != string(workload) && !f.tally.Warned(twoWorkloads) {
 		pod := s.instance()
 		f.tally.Warn(f.table.Line(), twoWorkloads, pod.Namespace, pod.Pod, f.table.Name(f.columns.workload))
@@ -122,8 +114,8 @@ func (f *file) addSeries() (*series, error) {
 	return s, f.tally.Container(s.instance(), t.Line())
 }
 
-// findState numbers the current row's setting and node, which are nearly always those of the series' last.
-func (f *file) findState(s *series, set *setting) state {
+// setState makes the current row's setting and node the series' last.
+func (f *file) setState(s *series, set *setting) {
 	x := f.index
 	if x.settings.values[s.last.setting] != *set {
 		s.last.setting = x.settings.of(*set)
@@ -136,34 +128,4 @@ func (f *file) findState(s *series, set *setting) state {
 		}
 		s.last.node = number
 	}
-	return s.last
-}
-
-// owners remembers each pod's workload for a whole import, as hashes, so that millions take little memory.
-type owners struct {
-	seed      maphash.Seed
-	workloads map[uint64]uint64
-}
-
-func newOwners() owners { return owners{maphash.MakeSeed(), map[uint64]uint64{}} }
-
-// sendOwner adds the owner of the series' pod to the batch, unless the pod has one.
-func (f *file) sendOwner(s *series, of fleet.Instance) {
-	pod := maphash.Comparable(f.owners.seed, [...]string{of.Namespace, of.Pod})
-	workload := maphash.String(f.owners.seed, s.owner.Name)
-	if first, known := f.owners.workloads[pod]; known {
-		if first != workload {
-			f.tally.Warn(int(s.line), twoWorkloads, of.Namespace, of.Pod, s.owner.Name)
-		}
-		return
-	}
-	f.owners.workloads[pod] = workload
-	owner := fleet.Owner{Namespace: of.Namespace, Child: fleet.Object{Kind: fleet.KindPod, Name: of.Pod}}
-	if s.owner.Name == "" {
-		f.tally.Workload(of.Namespace, owner.Child)
-	} else {
-		owner.Parent = s.owner
-		f.tally.Workload(of.Namespace, owner.Parent)
-	}
-	f.out.batch.Owners = append(f.out.batch.Owners, owner)
 }

@@ -53,6 +53,8 @@ type row struct {
 	values [len(signals)]float64
 }
 
+var unknownValues = [len(signals)]float64{math.NaN(), math.NaN(), math.NaN(), math.NaN()}
+
 // state numbers a row's setting and node, by their places in the index.
 type state struct{ setting, node uint32 }
 
@@ -61,6 +63,10 @@ type columns struct {
 
 	values   [len(signals)]table.Amounts
 	settings [len(settingColumns)]table.Amounts
+	// given lists the signals that have a column.
+	given []int
+	// repeating is the names and settings.
+	repeating *table.Group
 }
 
 func findColumns(t *table.Reader) columns {
@@ -75,9 +81,17 @@ func findColumns(t *table.Reader) columns {
 			oomKills:  t.Amounts(t.Column("oom_kills"), table.Count),
 		},
 	}
+	for signal, column := range c.values {
+		if column.Column != table.Absent {
+			c.given = append(c.given, signal)
+		}
+	}
+	repeating := []table.Column{c.namespace, c.workload, c.kind, c.pod, c.container, c.node}
 	for i, column := range settingColumns {
 		c.settings[i] = t.Amounts(t.Column(column.name), column.unit)
+		repeating = append(repeating, c.settings[i].Column)
 	}
+	c.repeating = table.NewGroup(repeating...)
 	return c
 }
 
@@ -86,48 +100,72 @@ func (f *file) readRow() error {
 	t := f.table
 	f.tally.Row()
 	at := t.Time(f.columns.timestamp)
-	r := row{at: uint32(at)}
-	for i := range r.values {
-		r.values[i] = t.Amount(f.columns.values[i])
+	r := row{at: uint32(at), values: unknownValues}
+	for _, signal := range f.columns.given {
+		r.values[signal] = t.Amount(f.columns.values[signal])
 	}
 	if r.values[oomKills] == 0 {
 		r.values[oomKills] = math.NaN()
 	}
-	set, possible := f.readSetting()
+	reason := f.opts.Untimely(at)
+	if reason == "" {
+		reason = r.fault()
+	}
+	// Nearly every row names the expected series, with the settings that it had before.
+	s, fingerprint := f.index.previous.follower, t.Fingerprint(f.columns.repeating)
+	if s == nil || s.fingerprint != fingerprint || reason != "" {
+		var err error
+		if s, err = f.readSeries(reason); s == nil || err != nil {
+			return err
+		}
+		s.fingerprint, f.index.previous.follower = fingerprint, s
+	}
 	if t.Err() != nil {
 		return t.Err()
 	}
-	reason := f.opts.Untimely(at)
+	r.series, r.state, f.index.previous = s.number, s.last, s
+	f.chunk.add(&r, f.sizes.chunk)
+	return nil
+}
+
+// fault returns the reason to drop a row for its values, or "".
+func (r *row) fault() string {
 	switch v := &r.values; {
-	case reason != "":
-	case !possible || v[cpu] > ingest.MaxMillicores || v[memory] > ingest.MaxMemoryBytes || v[throttled] > 1 || v[oomKills] > maxOOMKills:
-		reason = ingest.Impossible
+	case v[cpu] > ingest.MaxMillicores || v[memory] > ingest.MaxMemoryBytes || v[throttled] > 1 || v[oomKills] > maxOOMKills:
+		return ingest.Impossible
 	// A container that was killed may have left no usage to report, and the kill matters most.
 	case math.IsNaN(v[cpu]) && math.IsNaN(v[memory]) && math.IsNaN(v[oomKills]):
-		reason = noUsage
+		return noUsage
+	}
+	return ""
+}
+
+// readSeries reads the row's names and settings. If they, or the caller, have a reason to drop the row,
+// it counts that and returns nil.
+func (f *file) readSeries(reason string) (*series, error) {
+	set, possible := f.readSetting()
+	switch {
+	case f.table.Err() != nil:
+		return nil, f.table.Err()
+	case reason != "":
+	case !possible:
+		reason = ingest.Impossible
 	case !f.readKey():
 		reason = noName
 	}
 	if reason != "" {
-		f.tally.Drop(reason, t.Line())
-		return nil
+		f.tally.Drop(reason, f.table.Line())
+		return nil, nil
 	}
 	s, err := f.findSeries()
-	if err != nil {
-		return err
+	if err == nil {
+		f.setState(s, &set)
 	}
-	r.series, r.state = s.number, f.findState(s, &set)
-	if t.Err() == nil {
-		f.chunk.add(&r, f.sizes.chunk)
-	}
-	return t.Err()
+	return s, err
 }
 
 func (f *file) readSetting() (set setting, possible bool) {
 	for i := range set {
-		if f.columns.settings[i].Column == table.Absent {
-			continue
-		}
 		switch amount := f.table.Amount(f.columns.settings[i]); {
 		case !(amount > 0 && amount < unlimited):
 		case amount > settingColumns[i].most:

@@ -5,7 +5,6 @@ import (
 	"math"
 
 	"github.com/headroom-dev/headroom/ingest"
-	"github.com/headroom-dev/headroom/ingest/table"
 	"github.com/headroom-dev/headroom/internal/fleet"
 )
 
@@ -17,7 +16,6 @@ type output struct {
 	readings [len(signals)]int
 	err      error
 	// Scratch space for one series.
-	track         fleet.Track
 	fresh, merged []run
 }
 
@@ -27,7 +25,9 @@ func (o *output) flush(ctx context.Context) {
 	if batch := o.batch; o.records() > 0 && o.err == nil {
 		o.err = o.sink.Write(ctx, &batch)
 	}
-	o.batch, o.readings = fleet.Batch{}, [len(signals)]int{}
+	// The next batch is likely to be much like this one.
+	o.batch = fleet.Batch{Tracks: make([]fleet.Track, 0, len(o.batch.Tracks)), Spans: make([]fleet.Span, 0, len(o.batch.Spans))}
+	o.readings = [len(signals)]int{}
 }
 
 // sendChunk turns the sorted chunk into tracks and runs, and empties it.
@@ -52,7 +52,7 @@ func (f *file) sendChunk(ctx context.Context) {
 		f.addRuns(s, places)
 		for len(places) > 0 {
 			part := places[:min(len(places), mostRows)]
-			for signal := range signals {
+			for _, signal := range f.columns.given {
 				f.addTrack(instance, signal, part)
 			}
 			if places = places[len(part):]; f.out.records() >= f.sizes.records || max(f.out.readings[cpu], f.out.readings[memory]) >= f.sizes.readings {
@@ -77,30 +77,31 @@ func (f *file) warnOfContradiction(of fleet.Instance, at fleet.Time) {
 
 // addTrack adds the known values of one signal to the batch.
 func (f *file) addTrack(instance fleet.Instance, signal int, places []place) {
-	if f.columns.values[signal].Column == table.Absent {
-		return
-	}
-	t := &f.out.track
-	t.Start, t.Seconds, t.Mean, t.Peak = t.Start[:0], t.Seconds[:0], t.Mean[:0], t.Peak[:0]
+	rows, step := f.chunk.rows, uint32(f.step)
+	size := 0
 	for _, p := range places {
-		value := f.chunk.rows[p.index()].values[signal]
-		if math.IsNaN(value) {
-			continue
+		if !math.IsNaN(rows[p.index()].values[signal]) {
+			size += 1 + int((p.at()%fleet.Day+step-1)/fleet.Day)
 		}
-		if signal == oomKills {
-			value /= float64(f.step)
-		}
-		t.Add(fleet.Window{From: fleet.Time(p.at()), To: fleet.Time(p.at()) + f.step}, value, value)
 	}
-	size := len(t.Start)
 	if size == 0 {
 		return
 	}
-	times := append(append(make([]uint32, 0, 2*size), t.Start...), t.Seconds...)
-	values := append(make([]float64, 0, size), t.Mean...)
+	// Readings are cut at midnight as Track.Add does, but in place, and with one slice for mean and peak.
+	times, values, n := make([]uint32, 2*size), make([]float64, size), 0
+	start, seconds := times[:size:size], times[size:]
+	for _, p := range places {
+		value := rows[p.index()].values[signal]
+		if signal == oomKills {
+			value /= float64(step)
+		}
+		for from, end := p.at(), p.at()+step; from < end && !math.IsNaN(value); n++ {
+			start[n], seconds[n], values[n] = from, min(end-from, fleet.Day-from%fleet.Day), value
+			from += seconds[n]
+		}
+	}
 	f.out.readings[signal] += size
 	f.out.batch.Tracks = append(f.out.batch.Tracks, fleet.Track{
-		Instance: instance, Signal: signals[signal], Grain: uint32(f.step),
-		Start: times[:size:size], Seconds: times[size:], Mean: values, Peak: values,
+		Instance: instance, Signal: signals[signal], Grain: step, Start: start, Seconds: seconds, Mean: values, Peak: values,
 	})
 }

@@ -36,11 +36,11 @@ type sizes struct {
 	series, runs, settings int
 }
 
-// A chunk of 250,000 rows makes an efficient insert, and the first holds two rounds of the largest cluster.
+// A chunk of 250,000 rows makes an efficient insert, and the first holds more than a round of the largest cluster.
 // The rest each keep to about 20 MB or less.
 var defaultSizes = sizes{
-	chunk: 250_000, firstChunk: 750_000, records: 30_000, readings: 300_000,
-	series: 120_000, runs: 600_000, settings: 120_000,
+	chunk: 250_000, firstChunk: 400_000, records: 20_000, readings: 300_000,
+	series: 60_000, runs: 600_000, settings: 60_000,
 }
 
 // Reader reads the usage files of one import.
@@ -101,20 +101,26 @@ func (r *Reader) Read(ctx context.Context, rows *table.Reader, tally *ingest.Fil
 }
 
 func (f *file) readRows(ctx context.Context) error {
-	for full := f.sizes.chunk; f.table.Next(); {
+	most, first := f.sizes, true
+	for full := most.chunk; f.table.Next(); {
 		if err := f.readRow(); err != nil {
 			return err
 		}
-		if len(f.chunk.rows) < full && (f.step == 0 || !f.index.outgrown(f.sizes)) {
+		if len(f.chunk.rows) < full && (first || !f.index.outgrown(&most)) {
 			continue
 		}
 		f.chunk.sort(len(f.index.series))
-		if f.step == 0 && full < f.sizes.firstChunk && f.chunk.spacing().gaps == 0 {
-			full += max(1, f.sizes.chunk/4)
+		if first && full < most.firstChunk && f.chunk.spacing().gaps == 0 {
+			full = most.firstChunk
 			continue
 		}
-		f.sendChunk(ctx)
-		if full = f.sizes.chunk; f.index.outgrown(f.sizes) {
+		if first {
+			// Series that take turns must all stay in memory, or every row would end its runs.
+			room := len(f.index.series) * 9 / 8
+			most.series, most.settings = max(most.series, room), max(most.settings, room)
+			full, first = most.chunk, false
+		}
+		if f.sendChunk(ctx); f.index.outgrown(&most) {
 			f.sendRuns(ctx)
 			f.index = newIndex()
 		}

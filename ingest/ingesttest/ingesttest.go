@@ -1,0 +1,22 @@
+// Package ingesttest helps to test the readers of formats.
+package ingesttest
+
+import (
+	"context"
+
+	"github.com/headroom-dev/headroom/internal/fleet"
+)
+
+// Sink keeps every record that it is given.
+type Sink struct {
+	fleet.Batch
+	Writes int
+}
+
+// Write adds the batch to those before it.
+func (s *Sink) Write(_ context.Context, batch *fleet.Batch) error {
+	s.Writes++
+	s.Tracks, s.Spans = append(s.Tracks, batch.Tracks...), append(s.Spans, batch.Spans...)
+	s.Owners, s.Nodes = append(s.Owners, batch.Owners...), append(s.Nodes, batch.Nodes...)
+	return nil
+}
