@@ -2,6 +2,7 @@ package table
 
 import (
 	"encoding/csv"
+	"math"
 	"strings"
 	"testing"
 	"testing/iotest"
@@ -127,7 +128,7 @@ func FuzzReader(f *testing.F) {
 				if asTime {
 					r.Time(value.Column)
 				} else if amount := r.Amount(value); r.Err() == nil {
-					require.False(t, amount < 0)
+					require.True(t, amount >= 0 || math.IsNaN(amount))
 				}
 			}
 			if r.Err() != nil {
