@@ -40,6 +40,20 @@ const (
 	DecimalComma Decimal = "comma"
 )
 
+// ParseOptions reads the options from text, by the names that their flags and URL parameters share.
+func ParseOptions(get func(name string) string) (options Options, err error) {
+	options.DateOrder, options.Decimal = DateOrder(get("date-order")), Decimal(get("decimal"))
+	if step := get("step"); step != "" {
+		if options.Step, err = fleet.ParseDuration(step); err != nil {
+			return options, err
+		}
+	}
+	if options.Zone, err = ParseZone(get("zone")); err != nil {
+		return options, err
+	}
+	return options, options.Check()
+}
+
 // Check refuses options that no file could be read with.
 func (o *Options) Check() error {
 	switch {

@@ -59,7 +59,7 @@ CREATE TABLE IF NOT EXISTS readings {{.OnCluster}} (
     start Array(UInt32) DEFAULT reinterpret(start_packed, 'Array(UInt32)') CODEC(Delta, LZ4),
     seconds Array(UInt32) DEFAULT reinterpret(seconds_packed, 'Array(UInt32)') CODEC(LZ4),
     mean Array(Float64) DEFAULT reinterpret(mean_packed, 'Array(Float64)') CODEC(LZ4),
-    peak Array(Float64) DEFAULT reinterpret(peak_packed, 'Array(Float64)') CODEC(LZ4) COMMENT 'Empty where it equals the mean'
+    peak Array(Float64) DEFAULT reinterpret(peak_packed, 'Array(Float64)') COMMENT 'Empty where it equals the mean' CODEC(LZ4)
 ) ENGINE = {{.Engine "ReplacingMergeTree"}}(version)
 PARTITION BY (tenant, cluster)
 ORDER BY (tenant, cluster, day, signal, namespace, pod, container, grain, piece)
@@ -81,7 +81,7 @@ CREATE TABLE IF NOT EXISTS slots {{.OnCluster}} (
     peak_packed String EPHEMERAL,
     seconds Array(UInt16) DEFAULT reinterpret(seconds_packed, 'Array(UInt16)') CODEC(LZ4),
     mean Array(Float64) DEFAULT reinterpret(mean_packed, 'Array(Float64)') CODEC(ZSTD),
-    peak Array(Float64) DEFAULT reinterpret(peak_packed, 'Array(Float64)') CODEC(ZSTD) COMMENT 'Empty where it equals the mean'
+    peak Array(Float64) DEFAULT reinterpret(peak_packed, 'Array(Float64)') COMMENT 'Empty where it equals the mean' CODEC(ZSTD)
 ) ENGINE = {{.Engine "ReplacingMergeTree"}}(version, deleted)
 PARTITION BY (tenant, cluster, intDiv(day, 28 * 86400))
 ORDER BY (tenant, cluster, signal, day, namespace, pod, container)

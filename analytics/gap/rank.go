@@ -42,11 +42,7 @@ func (g *Gap) score(order Order) float64 {
 }
 
 // Describe gives each gap what only the containers within it can tell: their number, flags and pools.
-func Describe(gaps, containers []*Gap) {
-	byScope := make(map[fleet.Scope]*Gap, len(gaps))
-	for _, g := range gaps {
-		byScope[g.Scope] = g
-	}
+func Describe(byScope map[fleet.Scope]*Gap, containers []*Gap) {
 	for _, c := range containers {
 		holders := []fleet.Scope{{}, {Namespace: c.Namespace}, {Namespace: c.Namespace, Workload: c.Workload}}
 		for _, pool := range c.Pools {
@@ -68,11 +64,8 @@ func Describe(gaps, containers []*Gap) {
 	}
 }
 
-func union[T comparable](set, more []T) []T {
-	for _, item := range more {
-		if !slices.Contains(set, item) {
-			set = append(set, item)
-		}
-	}
-	return set
+func union[T cmp.Ordered](set, more []T) []T {
+	set = append(set, more...)
+	slices.Sort(set)
+	return slices.Compact(set)
 }

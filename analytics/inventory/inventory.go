@@ -103,6 +103,44 @@ func (inv *Inventory) Workload(namespace, name string) *Workload {
 	return inv.Workloads[i]
 }
 
+// Namespaces lists the namespaces by name.
+func (inv *Inventory) Namespaces() []string {
+	names := make([]string, len(inv.Workloads))
+	for i, workload := range inv.Workloads {
+		names[i] = workload.Namespace
+	}
+	return slices.Compact(names)
+}
+
+// In lists the workloads of a namespace, or with "" of all.
+func (inv *Inventory) In(namespace string) []*Workload {
+	return fleet.Within(fleet.Scope{Namespace: namespace}, inv.Workloads, func(w *Workload) fleet.Scope { return w.Scope })
+}
+
+// NodesIn lists every stretch that a node spent in a pool, or with "" in any.
+func (inv *Inventory) NodesIn(pool string) []fleet.Stretch[*fleet.Node] {
+	var stretches []fleet.Stretch[*fleet.Node]
+	for _, name := range slices.Sorted(maps.Keys(inv.Nodes)) {
+		for _, stretch := range inv.Nodes[name] {
+			if pool == "" || stretch.Value.Pool == pool {
+				stretches = append(stretches, stretch)
+			}
+		}
+	}
+	return stretches
+}
+
+// NodesAt lists the nodes that a pool, or with "" the cluster, had at a moment, by name.
+func (inv *Inventory) NodesAt(pool string, moment fleet.Time) []*fleet.Node {
+	var nodes []*fleet.Node
+	for _, stretch := range inv.NodesIn(pool) {
+		if stretch.Contains(moment) {
+			nodes = append(nodes, stretch.Value)
+		}
+	}
+	return nodes
+}
+
 // PoolOf returns the pool that a node was in at a moment, or "" for a node that was never described.
 func (inv *Inventory) PoolOf(node string, moment fleet.Time) string {
 	if described, known := inv.Nodes[node].Near(moment); known {

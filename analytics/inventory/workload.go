@@ -36,8 +36,8 @@ type Replica struct {
 	own, pod attributes
 }
 
-// Container returns the named container, or nil.
-func (w *Workload) Container(name string) *Container {
+// ContainerNamed returns a container, or nil.
+func (w *Workload) ContainerNamed(name string) *Container {
 	for _, container := range w.Containers {
 		if container.Container == name {
 			return container
@@ -56,7 +56,7 @@ func (w *Workload) Replicas() int {
 }
 
 func (w *Workload) add(replica *Replica, kind string) {
-	container := w.Container(replica.Container)
+	container := w.ContainerNamed(replica.Container)
 	if container == nil {
 		container = &Container{Scope: w.Scope, Owner: w}
 		container.Container = replica.Container
@@ -109,6 +109,11 @@ func (c *Container) LastSeen() fleet.Time { return c.Newest().Running.Extent().T
 // Current returns the request and limit of the newest replica.
 func (c *Container) Current(resource fleet.Resource) fleet.Setting {
 	return c.Newest().SettingAt(resource, c.LastSeen()-1)
+}
+
+// RanIn lists the replicas that ran within a window.
+func (c *Container) RanIn(window fleet.Window) []*Replica {
+	return slices.DeleteFunc(slices.Clone(c.Replicas), func(r *Replica) bool { return len(r.Running.Overlapping(window)) == 0 })
 }
 
 // RunningAt counts the replicas that ran at a moment.

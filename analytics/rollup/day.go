@@ -5,9 +5,9 @@ import (
 	"github.com/headroom-dev/headroom/internal/fleet"
 )
 
-// Day sums one resource over one day, for every scope. It emits a workload as soon as it has all of its
+// day sums one resource over one day, for every scope. It emits a workload as soon as it has all of its
 // replicas, so its memory follows the number of nodes and namespaces and not of containers.
-type Day struct {
+type day struct {
 	inventory *inventory.Inventory
 	resource  fleet.Resource
 	window    fleet.Window
@@ -20,10 +20,9 @@ type Day struct {
 	part     Sums
 }
 
-// NewDay starts the sums of a day on which the given replicas ran.
-func NewDay(inv *inventory.Inventory, day fleet.Time, replicas []*inventory.Replica, resource fleet.Resource, emit func(*Sums) error) *Day {
-	d := &Day{
-		inventory: inv, resource: resource, window: fleet.Window{From: day, To: day + fleet.Day}, emit: emit, replicas: replicas,
+func newDay(inv *inventory.Inventory, midnight fleet.Time, replicas []*inventory.Replica, resource fleet.Resource, emit func(*Sums) error) *day {
+	d := &day{
+		inventory: inv, resource: resource, window: fleet.Window{From: midnight, To: midnight + fleet.Day}, emit: emit, replicas: replicas,
 		waiting: make(map[*inventory.Replica]bool, len(replicas)), missing: map[*inventory.Workload]int{}, open: map[fleet.Scope]*Sums{},
 	}
 	for _, replica := range replicas {
@@ -33,8 +32,7 @@ func NewDay(inv *inventory.Inventory, day fleet.Time, replicas []*inventory.Repl
 	return d
 }
 
-// Add takes the usage of one replica.
-func (d *Day) Add(usage *fleet.SlotDay) error {
+func (d *day) take(usage *fleet.SlotDay) error {
 	replica := d.inventory.Replica(usage.Instance)
 	if !d.waiting[replica] {
 		return nil
@@ -42,8 +40,8 @@ func (d *Day) Add(usage *fleet.SlotDay) error {
 	return d.add(replica, usage)
 }
 
-// Close counts the requests of replicas whose usage is unknown, and emits the remaining sums.
-func (d *Day) Close() error {
+// finish counts the requests of replicas whose usage is unknown, and emits the remaining sums.
+func (d *day) finish() error {
 	unknown := &fleet.SlotDay{Day: d.window.From, Seconds: make([]uint16, fleet.SlotsPerDay)}
 	for _, replica := range d.replicas {
 		if d.waiting[replica] {
@@ -60,7 +58,7 @@ func (d *Day) Close() error {
 	return nil
 }
 
-func (d *Day) add(replica *inventory.Replica, usage *fleet.SlotDay) error {
+func (d *day) add(replica *inventory.Replica, usage *fleet.SlotDay) error {
 	workload, stays := replica.Of.Owner, replica.Stays(d.resource, d.window)
 	d.measure(usage, stays, stays)
 	for _, scope := range []fleet.Scope{replica.Of.Scope, workload.Scope, {Namespace: workload.Namespace}, {}} {
@@ -100,7 +98,7 @@ func byNode(stays []inventory.Stay) map[string][]inventory.Stay {
 
 // measure sets d.part to what a replica used and requested in some of its stays.
 // A cell's usage is shared among all the stays that touch it, by their length.
-func (d *Day) measure(usage *fleet.SlotDay, some, all []inventory.Stay) {
+func (d *day) measure(usage *fleet.SlotDay, some, all []inventory.Stay) {
 	if len(d.part.Values[Covered]) != len(usage.Seconds) {
 		d.part.allocate(len(usage.Seconds))
 	}
@@ -135,7 +133,7 @@ func (d *Day) measure(usage *fleet.SlotDay, some, all []inventory.Stay) {
 	}
 }
 
-func (d *Day) sums(scope fleet.Scope) *Sums {
+func (d *day) sums(scope fleet.Scope) *Sums {
 	sums := d.open[scope]
 	if sums == nil {
 		sums = &Sums{Scope: scope, Resource: d.resource, Day: d.window.From}
@@ -144,7 +142,7 @@ func (d *Day) sums(scope fleet.Scope) *Sums {
 	return sums
 }
 
-func (d *Day) close(scope fleet.Scope) error {
+func (d *day) close(scope fleet.Scope) error {
 	sums := d.open[scope]
 	if sums == nil {
 		return nil

@@ -17,8 +17,8 @@ type Roster struct {
 }
 
 // Rosters lists what ran on each day within a window.
-func Rosters(inv *inventory.Inventory, window fleet.Window) map[fleet.Time]*Roster {
-	rosters := map[fleet.Time]*Roster{}
+func Rosters(inv *inventory.Inventory, window fleet.Window) map[fleet.Time]Roster {
+	rosters := map[fleet.Time]Roster{}
 	for _, workload := range inv.Workloads {
 		for _, container := range workload.Containers {
 			for _, replica := range container.Replicas {
@@ -29,11 +29,11 @@ func Rosters(inv *inventory.Inventory, window fleet.Window) map[fleet.Time]*Rost
 	return rosters
 }
 
-func enrol(rosters map[fleet.Time]*Roster, inv *inventory.Inventory, replica *inventory.Replica, window fleet.Window) {
-	days, hash := replica.Running.Extent().Intersect(window).WholeDays(), fnv.New64a()
+func enrol(rosters map[fleet.Time]Roster, inv *inventory.Inventory, replica *inventory.Replica, window fleet.Window) {
+	days, hash := replica.Running.Extent().Intersect(window).Days(), fnv.New64a()
 	name := replica.Of.String() + "\x00" + replica.Pod
 	var facts []byte
-	for day := days.From; day < days.To; day += fleet.Day {
+	for _, day := range days {
 		facts = append(facts[:0], name...)
 		for _, resource := range fleet.Sized {
 			for _, stay := range replica.Stays(resource, fleet.Window{From: day, To: day + fleet.Day}) {
@@ -46,12 +46,8 @@ func enrol(rosters map[fleet.Time]*Roster, inv *inventory.Inventory, replica *in
 		if len(facts) == len(name) {
 			continue
 		}
-		if rosters[day] == nil {
-			rosters[day] = &Roster{}
-		}
 		hash.Reset()
 		_, _ = hash.Write(facts)
-		rosters[day].Replicas = append(rosters[day].Replicas, replica)
-		rosters[day].Fingerprint += hash.Sum64()
+		rosters[day] = Roster{append(rosters[day].Replicas, replica), rosters[day].Fingerprint + hash.Sum64()}
 	}
 }

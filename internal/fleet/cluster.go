@@ -1,12 +1,28 @@
 package fleet
 
-import "regexp"
+import (
+	"context"
+	"regexp"
+)
 
 // Tenant names the organisation that owns a piece of data.
 type Tenant string
 
 // DefaultTenant owns everything on an installation that has no accounts.
 const DefaultTenant Tenant = "default"
+
+type tenantKey struct{}
+
+// WithTenant says whom a request acts for.
+func WithTenant(ctx context.Context, tenant Tenant) context.Context {
+	return context.WithValue(ctx, tenantKey{}, tenant)
+}
+
+// TenantOf returns whom a request acts for, or "", which owns nothing.
+func TenantOf(ctx context.Context) Tenant {
+	tenant, _ := ctx.Value(tenantKey{}).(Tenant)
+	return tenant
+}
 
 // ClusterID names a cluster within its tenant.
 type ClusterID struct {
@@ -41,6 +57,15 @@ type DayState struct {
 
 // Dirty reports whether the day was written to since it was last settled.
 func (d DayState) Dirty() bool { return d.Marks != d.SettledMarks }
+
+// Clock is the last moment for which the cluster has usage. With no usage it is the end of time,
+// at which what is still open holds.
+func (c Cluster) Clock() Time {
+	if c.Observed.Empty() {
+		return Forever - 1
+	}
+	return c.Observed.To - 1
+}
 
 // Last returns the window of the given length that ends with the slot of the cluster's newest usage.
 func (c Cluster) Last(seconds int64) Window {

@@ -1,6 +1,9 @@
 package fleet
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // Level is a way to divide a cluster.
 type Level string
@@ -76,4 +79,14 @@ func (s Scope) Compare(other Scope) int {
 
 func (s Scope) names() [5]string {
 	return [...]string{s.Pool, s.Node, s.Namespace, s.Workload, s.Container}
+}
+
+// Within copies the items of a namespace, workload or container out of a list that is ordered by scope.
+func Within[T any](scope Scope, ordered []T, scopeOf func(T) Scope) []T {
+	from, _ := slices.BinarySearchFunc(ordered, scope, func(item T, scope Scope) int { return scopeOf(item).Compare(scope) })
+	to := from
+	for to < len(ordered) && scope.Holds(scopeOf(ordered[to])) {
+		to++
+	}
+	return slices.Clone(ordered[from:to])
 }

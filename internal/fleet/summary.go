@@ -1,27 +1,30 @@
 package fleet
 
-// ImportSummary says what an import read.
+// ImportSummary says what an import read. It is also the import route's answer.
 type ImportSummary struct {
-	Files       []ImportedFile
-	RowsRead    int64
-	RowsDropped int64
-	Dropped     []Dropped
+	Files       []ImportedFile `json:"files,omitempty"`
+	RowsRead    int64          `json:"rowsRead"`
+	RowsDropped int64          `json:"rowsDropped"`
+	Dropped     []Dropped      `json:"dropped,omitempty"`
 	// Span runs from the oldest usage that was kept to the newest.
-	Span                         Window
-	Workloads, Containers, Nodes int
-	Warnings                     []string
+	Span       Window   `json:"span,omitzero"`
+	Workloads  int      `json:"workloads"`
+	Containers int      `json:"containers"`
+	Nodes      int      `json:"nodes"`
+	Warnings   []string `json:"warnings,omitempty"`
 }
 
 // ImportedFile is one input, with the format that it was found to have.
 type ImportedFile struct {
-	Name, Format string
-	RowsRead     int64
+	Name     string `json:"name"`
+	Format   string `json:"format"`
+	RowsRead int64  `json:"rowsRead"`
 }
 
 // Dropped counts the rows that were left out for one reason, and points at the first.
 type Dropped struct {
-	Reason string
-	Rows   int64
-	File   string
-	Line   int
+	Reason string `json:"reason"`
+	Rows   int64  `json:"rows"`
+	File   string `json:"file"`
+	Line   int    `json:"line"`
 }

@@ -32,6 +32,19 @@ func (t Time) UTC() time.Time { return time.Unix(int64(t), 0).UTC() }
 
 func (t Time) String() string { return t.UTC().Format(time.RFC3339) }
 
+// MarshalText writes the moment in RFC 3339.
+func (t Time) MarshalText() ([]byte, error) { return []byte(t.String()), nil }
+
+// UnmarshalText reads a moment in RFC 3339.
+func (t *Time) UnmarshalText(text []byte) error {
+	parsed, err := time.Parse(time.RFC3339, string(text))
+	if err != nil {
+		return Errorf(Invalid, "%.80q is not a time: write it like 2026-03-01T12:00:00Z", text)
+	}
+	*t = TimeOf(parsed)
+	return nil
+}
+
 // Floor rounds down to a multiple of step seconds.
 func (t Time) Floor(step Time) Time { return t - (t%step+step)%step }
 
@@ -40,7 +53,8 @@ func (t Time) Ceil(step Time) Time { return (t + step - 1).Floor(step) }
 
 // Window is the period from From up to, but not including, To.
 type Window struct {
-	From, To Time
+	From Time `json:"from"`
+	To   Time `json:"to"`
 }
 
 // Always holds all of time.
@@ -70,9 +84,6 @@ func (w Window) Union(other Window) Window {
 	}
 	return Window{min(w.From, other.From), max(w.To, other.To)}
 }
-
-// WholeDays widens the window to midnights.
-func (w Window) WholeDays() Window { return Window{w.From.Floor(Day), w.To.Ceil(Day)} }
 
 // Days lists the midnights of the days that the window touches.
 func (w Window) Days() []Time {

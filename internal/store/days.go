@@ -3,6 +3,8 @@ package store
 import (
 	"context"
 
+	"github.com/ClickHouse/clickhouse-go/v2"
+
 	"github.com/headroom-dev/headroom/internal/fleet"
 )
 
@@ -33,11 +35,11 @@ func (s *Store) MarkSettled(ctx context.Context, id fleet.ClusterID, days []flee
 	})
 }
 
-// retire deletes the rows of some days that a rebuild at the given version did not make again.
-func (s *Store) retire(ctx context.Context, id fleet.ClusterID, table, key string, days []fleet.Time, version uint64) error {
+// retire deletes the rows that a rebuild at the given version did not make again.
+func (s *Store) retire(ctx context.Context, table, key, rebuilt string, version uint64, args []any) error {
 	return s.exec(ctx, `
 		INSERT INTO `+table+` (tenant, cluster, day, `+key+`, version, deleted)
 		SELECT tenant, cluster, day, `+key+`, @version, 1 FROM `+table+` FINAL
-		WHERE `+inCluster+` AND day IN @days AND version < @version`,
-		argsOf(id, "days", dayNumbers(days), "version", version)...)
+		WHERE `+inCluster+` AND `+rebuilt+` AND version < @version`,
+		append(args, clickhouse.Named("version", version))...)
 }

@@ -10,8 +10,8 @@ import (
 
 const scopeColumns = "namespace, workload, container, pool, node"
 
-// RebuildRollups replaces the rollups of some days with those that build emits.
-func (s *Store) RebuildRollups(ctx context.Context, id fleet.ClusterID, days []fleet.Time, build func(emit func(*rollup.Sums) error) error) error {
+// RebuildRollups replaces one resource's rollups on some days with those that build emits.
+func (s *Store) RebuildRollups(ctx context.Context, id fleet.ClusterID, resource fleet.Resource, days []fleet.Time, build func(emit func(*rollup.Sums) error) error) error {
 	in, version := s.inserter(ctx, id, "rollups", "level", "resource", "day", scopeColumns, "version", "pools",
 		"covered_packed", "peak_packed", "used_packed", "requested_packed", "idle_packed", "excess_packed"), s.versions(1)
 	in.blockRows = wideRowsPerBlock
@@ -28,7 +28,8 @@ func (s *Store) RebuildRollups(ctx context.Context, id fleet.ClusterID, days []f
 	if err != nil {
 		return err
 	}
-	return s.retire(ctx, id, "rollups", "level, resource, "+scopeColumns, days, version)
+	return s.retire(ctx, "rollups", "level, resource, "+scopeColumns, "resource = @resource AND day IN @days", version,
+		argsOf(id, "resource", string(resource), "days", dayNumbers(days)))
 }
 
 func convert[To, From float32 | float64](into []To, values []From) []To {

@@ -21,7 +21,7 @@ func (s *Store) RebuildSlots(ctx context.Context, id fleet.ClusterID, days []fle
 	if err != nil {
 		return err
 	}
-	return s.retire(ctx, id, "slots", "signal, namespace, pod, container", days, version)
+	return s.retire(ctx, "slots", "signal, namespace, pod, container", "day IN @days", version, argsOf(id, "days", dayNumbers(days)))
 }
 
 type piece struct {

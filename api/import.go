@@ -1,0 +1,68 @@
+package api
+
+import (
+	"cmp"
+	"io"
+	"iter"
+	"mime"
+	"net/http"
+
+	"github.com/gin-gonic/gin"
+
+	"github.com/headroom-dev/headroom/ingest"
+	"github.com/headroom-dev/headroom/internal/fleet"
+	"github.com/headroom-dev/headroom/internal/planner"
+)
+
+// importFiles takes one file as the body, or several as multipart/form-data.
+func (s server) importFiles(c *gin.Context) {
+	to, err := destination(c)
+	if err != nil {
+		s.fail(c, err)
+		return
+	}
+	options, err := ingest.ParseOptions(c.Query)
+	if err != nil {
+		s.fail(c, err)
+		return
+	}
+	summary, err := s.Planner.Import(c.Request.Context(), to, options, uploads(c))
+	if err != nil {
+		s.fail(c, err)
+		return
+	}
+	c.JSON(http.StatusOK, summary)
+}
+
+func destination(c *gin.Context) (planner.Destination, error) {
+	id := fleet.ClusterID{Tenant: fleet.TenantOf(c.Request.Context()), Name: c.Query("cluster")}
+	if id.Name == "" {
+		return planner.Destination{}, fleet.Errorf(fleet.Invalid, "name the cluster: add ?cluster=NAME to the URL")
+	}
+	return planner.Destination{ClusterID: id, Synthetic: c.Query("synthetic") == "true"}, nil
+}
+
+func uploads(c *gin.Context) iter.Seq2[planner.File, error] {
+	return func(yield func(planner.File, error) bool) {
+		parts, err := c.Request.MultipartReader()
+		if err != nil {
+			yield(planner.File{Name: cmp.Or(c.Query("name"), "the request body"), Reader: c.Request.Body}, nil)
+			return
+		}
+		for {
+			part, err := parts.NextPart()
+			if err == io.EOF { //nolint:errorlint // A wrapped EOF means that the body was cut short.
+				return
+			}
+			if err != nil {
+				yield(planner.File{}, fleet.Errorf(fleet.Invalid, "the upload is broken or was cut short: %w", err))
+				return
+			}
+			// Part.FileName would drop the folder, which messages need.
+			_, names, _ := mime.ParseMediaType(part.Header.Get("Content-Disposition"))
+			if !yield(planner.File{Name: cmp.Or(names["filename"], names["name"]), Reader: part}, nil) {
+				return
+			}
+		}
+	}
+}

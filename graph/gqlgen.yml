@@ -1,0 +1,58 @@
+schema: [schema/*.graphql]
+exec:
+  filename: exec/exec.go
+  package: exec
+# Every type is written by hand in model/, or is the domain's own.
+autobind: [github.com/headroom-dev/headroom/graph/model]
+skip_mod_tidy: true
+skip_validation: true
+omit_complexity: true
+models:
+  Int64: {model: github.com/99designs/gqlgen/graphql.Int64}
+  Time: {model: github.com/headroom-dev/headroom/graph/model.Time}
+  Duration: {model: github.com/headroom-dev/headroom/graph/model.Duration}
+  Window: {model: github.com/headroom-dev/headroom/internal/fleet.Window}
+  Level: {model: github.com/headroom-dev/headroom/internal/fleet.Level}
+  ScopeInput: {model: github.com/headroom-dev/headroom/internal/fleet.Scope}
+  GapFlag: {model: github.com/headroom-dev/headroom/analytics/gap.Flag}
+  GapOrder: {model: github.com/headroom-dev/headroom/analytics/gap.Order}
+  GapPoint: {model: github.com/headroom-dev/headroom/analytics/gap.Point}
+  Confidence: {model: github.com/headroom-dev/headroom/recommend.Confidence}
+  CpuGap:
+    model: github.com/headroom-dev/headroom/analytics/gap.Usage
+    fields:
+      usedCoreHours: {fieldName: UsedHours}
+      requestedCoreHours: {fieldName: RequestedHours}
+      idleCoreHours: {fieldName: IdleHours}
+      excessCoreHours: {fieldName: ExcessHours}
+      meanCores: {fieldName: Mean}
+      p95Cores: {fieldName: P95}
+      peakCores: {fieldName: Peak}
+      meanRequestCores: {fieldName: MeanRequest}
+      meanAllocatableCores: {fieldName: MeanAllocatable}
+  MemoryGap:
+    model: github.com/headroom-dev/headroom/analytics/gap.Usage
+    fields:
+      usedGibHours: {fieldName: UsedHours}
+      requestedGibHours: {fieldName: RequestedHours}
+      idleGibHours: {fieldName: IdleHours}
+      excessGibHours: {fieldName: ExcessHours}
+      meanGib: {fieldName: Mean}
+      p95Gib: {fieldName: P95}
+      peakGib: {fieldName: Peak}
+      meanRequestGib: {fieldName: MeanRequest}
+      meanAllocatableGib: {fieldName: MeanAllocatable}
+  CpuAdvice:
+    model: github.com/headroom-dev/headroom/graph/model.Advice
+    fields:
+      requestMillis: {fieldName: Request}
+      limitMillis: {fieldName: Limit}
+      currentRequestMillis: {fieldName: CurrentRequest}
+      currentLimitMillis: {fieldName: CurrentLimit}
+  MemoryAdvice:
+    model: github.com/headroom-dev/headroom/graph/model.Advice
+    fields:
+      requestBytes: {fieldName: Request}
+      limitBytes: {fieldName: Limit}
+      currentRequestBytes: {fieldName: CurrentRequest}
+      currentLimitBytes: {fieldName: CurrentLimit}

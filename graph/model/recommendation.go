@@ -1,0 +1,73 @@
+package model
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/headroom-dev/headroom/internal/fleet"
+	"github.com/headroom-dev/headroom/recommend"
+)
+
+// Recommendation is the type of that name. Its own fields are those that can be null.
+type Recommendation struct {
+	*recommend.Recommendation
+	Kind, Declined *string
+	CPU, Memory    *Advice
+}
+
+func newRecommendation(r *recommend.Recommendation) *Recommendation {
+	return &Recommendation{r, orNull(r.Kind), orNull(r.Declined), newAdvice(r.CPU), newAdvice(r.Memory)}
+}
+
+// Advice is CpuAdvice and MemoryAdvice.
+type Advice struct {
+	Request                             int64
+	Limit, CurrentRequest, CurrentLimit *int64
+	Steps                               []Step
+}
+
+// Step is the type of that name.
+type Step struct {
+	Name, Reason string
+	Request      int64
+	Limit        *int64
+}
+
+func newAdvice(a *recommend.Advice) *Advice {
+	if a == nil {
+		return nil
+	}
+	steps := mapped(a.Steps, func(s recommend.Step) Step { return Step{s.Name, s.Reason, s.Request, orNull(s.Limit)} })
+	return &Advice{a.Advised.Request, orNull(a.Advised.Limit), orNull(a.Current.Request), orNull(a.Current.Limit), steps}
+}
+
+// RecommendationFilter is the input of that name.
+type RecommendationFilter struct {
+	Namespace, Workload, Container, Search string
+	Confidence                             []recommend.Confidence
+}
+
+func (f RecommendationFilter) matches(r *recommend.Recommendation) bool {
+	return fleet.Scope{Namespace: f.Namespace, Workload: f.Workload, Container: f.Container}.Holds(r.Scope) &&
+		mentions(r.Scope, f.Search) && (len(f.Confidence) == 0 || slices.Contains(f.Confidence, r.Confidence))
+}
+
+// RecommendationOrder is the enum of that name.
+type RecommendationOrder string
+
+// Recommendations resolves the field of Cluster and Namespace.
+func (p Part) Recommendations(ctx context.Context, filter *RecommendationFilter, orderBy RecommendationOrder, first int, after *string) (*RecommendationConnection, error) {
+	wanted := orZero(filter)
+	if err := p.cluster.Check(ctx, fleet.Scope{Namespace: wanted.Namespace}); err != nil {
+		return nil, err
+	}
+	all, err := p.cluster.Recommendations(ctx, p.scope)
+	if err != nil {
+		return nil, err
+	}
+	all = slices.DeleteFunc(all, func(r *recommend.Recommendation) bool { return !wanted.matches(r) })
+	sign := map[RecommendationOrder]int{"FREED": -1, "NEEDED": 1}[orderBy]
+	slices.SortStableFunc(all, func(a, b *recommend.Recommendation) int { return sign * cmp.Compare(a.Freed(), b.Freed()) })
+	return paginate(all, first, after, (*recommend.Recommendation).String, newRecommendation)
+}

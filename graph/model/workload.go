@@ -1,0 +1,52 @@
+package model
+
+import (
+	"context"
+
+	"github.com/headroom-dev/headroom/analytics/inventory"
+	"github.com/headroom-dev/headroom/internal/fleet"
+)
+
+// Workload is the type of that name.
+type Workload struct {
+	Part
+	Namespace, Name string
+	Kind            *string
+	Replicas        int
+	Seen            fleet.Window
+	Containers      []*Container
+}
+
+func (p Part) newWorkload(w *inventory.Workload) *Workload {
+	return &Workload{
+		Part: Part{p.cluster, w.Scope}, Namespace: w.Namespace, Name: w.Workload, Kind: orNull(w.Kind),
+		Replicas: w.Replicas(), Seen: w.Seen, Containers: mapped(w.Containers, p.newContainer),
+	}
+}
+
+// Container is the type of that name.
+type Container struct {
+	Part
+	Name    string
+	Current Resources
+}
+
+// Resources is the type of that name.
+type Resources struct {
+	CPURequestMillis, CPULimitMillis, MemoryRequestBytes, MemoryLimitBytes *int64
+}
+
+func (p Part) newContainer(c *inventory.Container) *Container {
+	cpu, memory := c.Current(fleet.CPU), c.Current(fleet.Memory)
+	current := Resources{orNull(cpu.Request), orNull(cpu.Limit), orNull(memory.Request), orNull(memory.Limit)}
+	return &Container{Part{p.cluster, c.Scope}, c.Container, current}
+}
+
+// Recommendation resolves Container.recommendation.
+func (c *Container) Recommendation(ctx context.Context) (*Recommendation, error) {
+	found, err := c.cluster.Recommendations(ctx, c.scope)
+	if len(found) == 0 {
+		return nil, err
+	}
+	return newRecommendation(found[0]), err
+}

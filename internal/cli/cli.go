@@ -1,0 +1,82 @@
+// Package cli holds the commands. All but serve are clients of the API, whether or not a server is running.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/headroom-dev/headroom/internal/cli/render"
+)
+
+// version is set by the build.
+var version = "dev"
+
+// Exit statuses. 1 is kept for a check that ran and failed.
+const (
+	exitOK    = 0
+	exitError = 2
+)
+
+// Program is the headroom command with its surroundings, which tests replace.
+type Program struct {
+	Stdin          io.Reader
+	Stdout, Stderr io.Writer
+	Getenv         func(string) string
+}
+
+// app is one run of the program.
+type app struct {
+	Program
+	server string
+	output choice
+}
+
+// Run runs one command line and returns its exit status.
+func (p Program) Run(ctx context.Context, args []string) int {
+	root := p.root()
+	root.SetArgs(args)
+	err := root.ExecuteContext(ctx)
+	if err == nil {
+		return exitOK
+	}
+	if ctx.Err() != nil {
+		err = errors.New("interrupted")
+	}
+	var page render.Page
+	for line := range strings.Lines("headroom: " + err.Error()) {
+		page.Line("%s", strings.ReplaceAll(strings.TrimSuffix(line, "\n"), "\t", "  "))
+	}
+	_, _ = io.WriteString(p.Stderr, page.String())
+	return exitError
+}
+
+func (p Program) root() *cobra.Command {
+	a := &app{Program: p, output: choose("table", "json", "csv")}
+	root := &cobra.Command{
+		Use:           "headroom",
+		Short:         "Capacity planning and right-sizing for Kubernetes fleets",
+		Version:       version,
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.SetIn(p.Stdin)
+	root.SetOut(p.Stdout)
+	root.SetErr(p.Stderr)
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
+	})
+	root.PersistentFlags().StringVar(&a.server, "server", "", "`URL` of a Headroom server to use, in place of the data folder")
+	root.PersistentFlags().VarP(&a.output, "output", "o", "how to print the answer")
+	root.AddCommand(a.serveCommand(), a.demoCommand(), a.importCommand(), a.clusterCommand(), a.gapCommand(), a.recommendCommand())
+	return root
+}
+
+// say reports progress, which never goes where the answer does.
+func (a *app) say(format string, args ...any) {
+	_, _ = fmt.Fprintln(a.Stderr, render.Printable(fmt.Sprintf(format, args...)))
+}

@@ -1,0 +1,116 @@
+// Package client calls Headroom's API, over the network or within the process.
+// Its GraphQL operations are in the .graphql files here, and generated.go is made from them.
+package client
+
+//go:generate go tool genqlient
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"net/url"
+	"strings"
+
+	"github.com/Khan/genqlient/graphql"
+
+	"github.com/headroom-dev/headroom/internal/fleet"
+)
+
+// Client is a connection to one server.
+type Client struct {
+	base, token string
+	http        *http.Client
+}
+
+// Remote calls the server at a URL, with a bearer token if there is one.
+func Remote(server, token string) (*Client, error) {
+	if parsed, err := url.Parse(server); err != nil || parsed.Host == "" || parsed.Scheme != "http" && parsed.Scheme != "https" {
+		return nil, fleet.Errorf(fleet.Invalid, "--server is %q: write it like http://127.0.0.1:8080", server)
+	}
+	return &Client{strings.TrimSuffix(server, "/"), token, &http.Client{}}, nil
+}
+
+// InProcess calls a handler directly, so that a command opens no port for other local users to find.
+func InProcess(handler http.Handler) *Client {
+	return &Client{base: "http://localhost", http: &http.Client{Transport: direct{handler}}}
+}
+
+type direct struct{ http.Handler }
+
+func (d direct) RoundTrip(request *http.Request) (*http.Response, error) {
+	defer request.Body.Close()
+	answer := httptest.NewRecorder()
+	d.ServeHTTP(answer, request)
+	return answer.Result(), nil
+}
+
+// MakeRequest runs a GraphQL operation.
+func (c *Client) MakeRequest(ctx context.Context, request *graphql.Request, response *graphql.Response) error {
+	body, err := json.Marshal(request)
+	if err != nil {
+		return err
+	}
+	return c.post(ctx, "/graphql", "application/json", bytes.NewReader(body), response)
+}
+
+// post sends a request, and reads the answer or the error that the server gave.
+func (c *Client) post(ctx context.Context, path, contentType string, body io.Reader, answer any) error {
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, c.base+path, body)
+	if err != nil {
+		return err
+	}
+	request.Header.Set("Content-Type", contentType)
+	if c.token != "" {
+		request.Header.Set("Authorization", "Bearer "+c.token)
+	}
+	response, err := c.http.Do(request)
+	if err != nil {
+		return fleet.Errorf(fleet.Unavailable, "cannot reach the server at %s: %w", request.URL.Host, errors.Unwrap(err))
+	}
+	defer response.Body.Close()
+	content, err := io.ReadAll(response.Body)
+	if err != nil {
+		return fleet.Errorf(fleet.Unavailable, "the server's answer was cut short: %w", err)
+	}
+	var failure struct {
+		Errors []struct {
+			Message    string
+			Extensions struct{ Code fleet.Code }
+		}
+	}
+	switch err := json.Unmarshal(content, &failure); {
+	case len(failure.Errors) > 0:
+		return fleet.Errorf(failure.Errors[0].Extensions.Code, "%s", failure.Errors[0].Message)
+	case err != nil || response.StatusCode != http.StatusOK:
+		return fleet.Errorf(fleet.Unavailable, "%s answered %s, and not as Headroom does: check --server", request.URL.Host, response.Status)
+	}
+	return json.Unmarshal(content, answer)
+}
+
+// PageInfo says where a page ends.
+type PageInfo struct {
+	HasNextPage bool    `json:"hasNextPage"`
+	EndCursor   *string `json:"endCursor"`
+}
+
+// PageSize is the largest page that the server gives.
+const PageSize = 1000
+
+// All follows a list's pages until it has limit items, or with a limit of 0, all of them.
+func All[T any](limit int, page func(first int, after *string) ([]T, PageInfo, error)) ([]T, error) {
+	all := []T{}
+	for after := (*string)(nil); ; {
+		first := PageSize
+		if limit > 0 {
+			first = min(first, limit-len(all))
+		}
+		items, info, err := page(first, after)
+		if all, after = append(all, items...), info.EndCursor; err != nil || !info.HasNextPage || len(all) == limit {
+			return all, err
+		}
+	}
+}

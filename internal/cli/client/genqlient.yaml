@@ -1,0 +1,10 @@
+schema: ../../../graph/schema/*.graphql
+operations: ["*.graphql"]
+generated: generated.go
+optional: pointer
+bindings:
+  Time: {type: github.com/headroom-dev/headroom/internal/fleet.Time}
+  Window: {type: github.com/headroom-dev/headroom/internal/fleet.Window, expect_exact_fields: "{ from to }"}
+  PageInfo: {type: github.com/headroom-dev/headroom/internal/cli/client.PageInfo, expect_exact_fields: "{ hasNextPage endCursor }"}
+  Duration: {type: string}
+  Int64: {type: int64}

@@ -1,0 +1,71 @@
+package cli
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/headroom-dev/headroom/internal/cli/client"
+	"github.com/headroom-dev/headroom/internal/cli/render"
+	"github.com/headroom-dev/headroom/internal/fleet"
+)
+
+func (a *app) clusterCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "cluster", Short: "List clusters", Args: cobra.NoArgs, RunE: a.connected(a.printClusters)}
+	cmd.AddCommand(&cobra.Command{Use: "list", Short: "List the clusters", Args: cobra.NoArgs, RunE: cmd.RunE})
+	return cmd
+}
+
+func (a *app) printClusters(ctx context.Context, api *client.Client) error {
+	clusters, err := listClusters(ctx, api)
+	if err != nil {
+		return err
+	}
+	return a.print(answer{map[string]any{"clusters": clusters}, clusters, func(page *render.Page) { clusterTable(page, clusters) }})
+}
+
+const noClusters = "there are no clusters yet: run `headroom import --cluster NAME FILE`, or `headroom demo`"
+
+func clusterTable(page *render.Page, clusters []client.Cluster) {
+	if len(clusters) == 0 {
+		page.Line("T%s", noClusters[1:])
+		return
+	}
+	page.Table([]string{"CLUSTER", "USAGE", ""}, mapped(clusters, func(c client.Cluster) []string {
+		observed := render.Unknown
+		if c.Observed != nil {
+			observed = render.Period(*c.Observed)
+		}
+		return []string{c.Name, observed, strings.TrimSpace(syntheticMark(c.Synthetic))}
+	}))
+}
+
+func listClusters(ctx context.Context, api *client.Client) ([]client.Cluster, error) {
+	return client.All(0, func(first int, after *string) ([]client.Cluster, client.PageInfo, error) {
+		page, err := client.ListClusters(ctx, api, first, after)
+		return page.Clusters.Nodes, page.Clusters.PageInfo, err
+	})
+}
+
+const clusterUsage = "the cluster's `name`; not needed if you have only one"
+
+// chosenCluster returns the name that was given, or else that of the user's only cluster.
+func chosenCluster(ctx context.Context, api *client.Client, name string) (string, error) {
+	if name != "" {
+		return name, nil
+	}
+	clusters, err := listClusters(ctx, api)
+	own := slices.DeleteFunc(slices.Clone(clusters), func(c client.Cluster) bool { return c.Synthetic })
+	switch {
+	case err != nil:
+		return "", err
+	case len(clusters) == 0:
+		return "", fleet.Errorf(fleet.NotFound, noClusters)
+	case len(own) == 1:
+		return own[0].Name, nil
+	}
+	names := mapped(clusters, func(c client.Cluster) string { return c.Name })
+	return "", fleet.Errorf(fleet.Invalid, "choose one with --cluster: %s", strings.Join(names, ", "))
+}

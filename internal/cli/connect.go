@@ -1,0 +1,62 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"log/slog"
+
+	"github.com/spf13/cobra"
+
+	"github.com/headroom-dev/headroom/internal/cli/client"
+	"github.com/headroom-dev/headroom/internal/cli/service"
+)
+
+// connected makes a command's body from work that needs the API.
+func (a *app) connected(work func(context.Context, *client.Client) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, _ []string) error { return a.withClient(cmd.Context(), work) }
+}
+
+// withClient uses --server, or the server that owns the data folder, or else runs the service for as long as the work takes.
+func (a *app) withClient(ctx context.Context, work func(context.Context, *client.Client) error) (err error) {
+	use := func(server, token string) error {
+		remote, err := client.Remote(server, token)
+		if err != nil {
+			return err
+		}
+		return work(ctx, remote)
+	}
+	if server := cmp.Or(a.server, a.get(serverSetting)); server != "" {
+		return use(server, a.get(tokenSetting))
+	}
+	folder, server, err := a.acquireFolder(ctx)
+	if err != nil {
+		return err
+	}
+	if server != "" {
+		return use(server, "")
+	}
+	defer func() { err = errors.Join(err, folder.Release()) }()
+	// The command prints any error itself.
+	running, err := a.startService(ctx, folder, slog.New(slog.DiscardHandler))
+	if err != nil {
+		return err
+	}
+	return errors.Join(work(ctx, client.InProcess(running)), running.Close())
+}
+
+func (a *app) acquireFolder(ctx context.Context) (folder *service.Folder, server string, err error) {
+	dir, err := a.dataDir()
+	if err != nil {
+		return nil, "", err
+	}
+	if folder, err = service.OpenFolder(dir); err != nil {
+		return nil, "", err
+	}
+	server, err = folder.Acquire(ctx, a.Stderr)
+	return folder, server, err
+}
+
+func (a *app) startService(ctx context.Context, folder *service.Folder, log *slog.Logger) (*service.Service, error) {
+	return service.Start(ctx, service.Config{Folder: folder, ClickHouseURL: a.get(clickHouseSetting), Progress: a.Stderr, Log: log})
+}

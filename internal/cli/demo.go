@@ -1,0 +1,92 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"net/url"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/headroom-dev/headroom/internal/cli/client"
+	"github.com/headroom-dev/headroom/internal/cli/render"
+	"github.com/headroom-dev/headroom/internal/demo"
+	"github.com/headroom-dev/headroom/internal/fleet"
+)
+
+const defaultSeed = 1
+
+func (a *app) demoCommand() *cobra.Command {
+	var seed uint64
+	var remove bool
+	cmd := &cobra.Command{
+		Use:   "demo",
+		Short: "Load a synthetic fleet, or remove it",
+		Long: "Load a made-up retailer's three clusters, in place of any earlier demo.\n" +
+			"They are marked synthetic, take no real data, and drop out of fleet totals once you import a cluster of your own.",
+		Args: cobra.NoArgs,
+	}
+	cmd.RunE = a.connected(func(ctx context.Context, api *client.Client) error {
+		clusters, err := removeDemo(ctx, api)
+		if err == nil && !remove {
+			clusters, err = a.loadDemo(ctx, api, seed)
+		}
+		if err != nil {
+			return err
+		}
+		return a.print(answer{map[string]any{"clusters": clusters}, clusters, func(page *render.Page) {
+			if remove {
+				page.Line("Removed %s.", render.Plural(len(clusters), "demo cluster"))
+			} else {
+				clusterTable(page, clusters)
+			}
+		}})
+	})
+	cmd.Flags().Uint64Var(&seed, "seed", defaultSeed, "another seed gives other usage")
+	cmd.Flags().BoolVar(&remove, "remove", false, "remove the demo clusters, and nothing else")
+	return cmd
+}
+
+// loadDemo imports the demo fleet and lists its clusters. A load that fails leaves none of it behind.
+func (a *app) loadDemo(ctx context.Context, api *client.Client, seed uint64) ([]client.Cluster, error) {
+	a.say("Loading the synthetic demo fleet: four weeks in detail and two years hourly.")
+	began := time.Now()
+	group, inner := errgroup.WithContext(ctx)
+	for _, cluster := range demo.Fleet(seed, began) {
+		group.Go(func() error { return importDemoCluster(inner, api, cluster) })
+	}
+	if err := group.Wait(); err != nil {
+		_, cleanup := removeDemo(context.WithoutCancel(ctx), api)
+		return nil, errors.Join(err, cleanup)
+	}
+	a.say("Loaded in %.0f s. `headroom demo --remove` removes it.", time.Since(began).Seconds())
+	return demoClusters(ctx, api)
+}
+
+func importDemoCluster(ctx context.Context, api *client.Client, cluster demo.Cluster) error {
+	for _, file := range cluster.Files {
+		parameters := url.Values{"cluster": {cluster.Name}, "synthetic": {"true"}}
+		if file.Step != 0 {
+			parameters.Set("step", fleet.FormatDuration(file.Step))
+		}
+		if _, err := api.Import(ctx, parameters, []client.Upload{{Name: file.Name, WriteTo: file.WriteTo}}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func demoClusters(ctx context.Context, api *client.Client) ([]client.Cluster, error) {
+	clusters, err := listClusters(ctx, api)
+	return slices.DeleteFunc(clusters, func(c client.Cluster) bool { return !c.Synthetic }), err
+}
+
+func removeDemo(ctx context.Context, api *client.Client) ([]client.Cluster, error) {
+	clusters, err := demoClusters(ctx, api)
+	for i := 0; i < len(clusters) && err == nil; i++ {
+		_, err = client.DeleteCluster(ctx, api, clusters[i].Name)
+	}
+	return clusters, err
+}

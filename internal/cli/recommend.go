@@ -1,0 +1,67 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"github.com/headroom-dev/headroom/internal/cli/client"
+	"github.com/headroom-dev/headroom/internal/fleet"
+)
+
+type recommendFlags struct {
+	cluster string
+	scope   fleet.Scope
+	order   choice
+	top     uint
+	explain bool
+}
+
+type recommendAnswer struct {
+	Cluster         string                  `json:"cluster"`
+	Synthetic       bool                    `json:"synthetic"`
+	Recommendations []client.Recommendation `json:"recommendations"`
+
+	total   int
+	explain bool
+}
+
+func (a *app) recommendCommand() *cobra.Command {
+	f := recommendFlags{order: choose("freed", "needed", "name")}
+	cmd := &cobra.Command{
+		Use:     "recommend",
+		Short:   "Show the request and limit that each container should have",
+		Example: "  headroom recommend --cluster prod\n  headroom recommend --cluster prod --workload cart",
+		Args:    cobra.NoArgs,
+	}
+	cmd.RunE = a.connected(func(ctx context.Context, api *client.Client) error {
+		found, err := f.ask(ctx, api)
+		if err != nil {
+			return err
+		}
+		return a.print(answer{found, found.Recommendations, found.write})
+	})
+	cmd.Flags().StringVar(&f.cluster, "cluster", "", clusterUsage)
+	scopeFlags(cmd, &f.scope)
+	cmd.Flags().Var(&f.order, "sort", "most capacity freed first, most needed first, or by name")
+	cmd.Flags().UintVar(&f.top, "top", 0, "how many to show (default: all)")
+	cmd.Flags().BoolVar(&f.explain, "explain", false, "show the steps behind each number, as --workload does")
+	return cmd
+}
+
+func (f recommendFlags) ask(ctx context.Context, api *client.Client) (found recommendAnswer, err error) {
+	if found.Cluster, err = chosenCluster(ctx, api, f.cluster); err != nil {
+		return found, err
+	}
+	found.explain = f.explain || f.scope.Workload != ""
+	filter := &client.RecommendationFilter{Namespace: given(f.scope.Namespace), Workload: given(f.scope.Workload), Container: given(f.scope.Container)}
+	found.Recommendations, err = client.All(int(f.top), func(first int, after *string) ([]client.Recommendation, client.PageInfo, error) {
+		page, err := client.ListRecommendations(ctx, api, found.Cluster, filter, enum[client.RecommendationOrder](f.order.value), first, after)
+		found.Synthetic, found.total = page.Cluster.Synthetic, page.Cluster.Recommendations.TotalCount
+		return page.Cluster.Recommendations.Nodes, page.Cluster.Recommendations.PageInfo, err
+	})
+	if err == nil && found.total == 0 && (f.scope.Workload != "" || f.scope.Container != "") {
+		return found, fleet.Errorf(fleet.NotFound, "nothing named %s ran lately in %s", f.scope, found.Cluster)
+	}
+	return found, err
+}

@@ -1,0 +1,42 @@
+package cli
+
+import (
+	"cmp"
+	"path/filepath"
+
+	"github.com/headroom-dev/headroom/internal/fleet"
+)
+
+// setting is an environment variable that Headroom reads.
+type setting struct {
+	name, meaning string
+}
+
+var (
+	dataDirSetting    = setting{"HEADROOM_DATA_DIR", "The data folder. By default `headroom` in `$XDG_DATA_HOME`, or else in `~/.local/share`."}
+	listenSetting     = setting{"HEADROOM_LISTEN", "The default for `serve --listen`."}
+	serverSetting     = setting{"HEADROOM_SERVER", "The default for `--server`."}
+	tokenSetting      = setting{"HEADROOM_TOKEN", "Sent to `--server` as a bearer token."}
+	clickHouseSetting = setting{"HEADROOM_CLICKHOUSE_URL", "An external ClickHouse, in place of the embedded one: `clickhouse://user:password@host:9000/database`. The database must exist."}
+)
+
+// settings lists them all for the reference. The engine reads its own.
+var settings = []setting{
+	dataDirSetting, listenSetting, serverSetting, tokenSetting, clickHouseSetting,
+	{"HEADROOM_ENGINE_PATH", "The embedded engine's library, `libchdb.so`, if you have it already."},
+	{"HEADROOM_ENGINE_URL", "Where to fetch the engine's archive from, in place of using `npm`."},
+	{"HEADROOM_ENGINE_SHA256", "The archive's checksum, on a platform for which none is pinned."},
+}
+
+func (a *app) get(s setting) string { return a.Getenv(s.name) }
+
+func (a *app) dataDir() (string, error) {
+	if dir := a.get(dataDirSetting); dir != "" {
+		return dir, nil
+	}
+	shared, home := a.Getenv("XDG_DATA_HOME"), a.Getenv("HOME")
+	if shared == "" && home == "" {
+		return "", fleet.Errorf(fleet.Invalid, "there is no home folder to keep data in: set %s", dataDirSetting.name)
+	}
+	return filepath.Join(cmp.Or(shared, filepath.Join(home, ".local", "share")), "headroom"), nil
+}

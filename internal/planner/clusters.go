@@ -1,0 +1,124 @@
+package planner
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/headroom-dev/headroom/analytics/inventory"
+	"github.com/headroom-dev/headroom/internal/fleet"
+)
+
+// Cluster is a cluster at one version of its data. Questions about it are its methods.
+type Cluster struct {
+	fleet.Cluster
+	planner *Planner
+}
+
+// Clusters lists a tenant's clusters by name.
+func (p *Planner) Clusters(ctx context.Context, tenant fleet.Tenant) ([]*Cluster, error) {
+	stored, err := p.store.Clusters(ctx, tenant)
+	clusters := make([]*Cluster, len(stored))
+	for i, cluster := range stored {
+		clusters[i] = &Cluster{cluster, p}
+	}
+	return clusters, err
+}
+
+// Cluster finds a cluster by name.
+func (p *Planner) Cluster(ctx context.Context, id fleet.ClusterID) (*Cluster, error) {
+	clusters, err := p.Clusters(ctx, id.Tenant)
+	if err != nil {
+		return nil, err
+	}
+	names := make([]string, len(clusters))
+	for i, cluster := range clusters {
+		if cluster.Name == id.Name {
+			return cluster, nil
+		}
+		names[i] = cluster.Name
+	}
+	if len(names) == 0 {
+		return nil, fleet.Errorf(fleet.NotFound, "there is no cluster %q, nor any other: run `headroom import --cluster NAME FILE`, or `headroom demo`", id.Name)
+	}
+	return nil, unknown("cluster", id.Name, names)
+}
+
+// unknown reports a name that was not found, with some that would have been.
+func unknown(kind, name string, known []string) error {
+	const shown = 8
+	if len(known) == 0 {
+		return fleet.Errorf(fleet.NotFound, "there is no %s %q, nor any other", kind, name)
+	}
+	known = fleet.Nearest(name, known)
+	if len(known) > shown {
+		known = append(known[:shown], "…")
+	}
+	return fleet.Errorf(fleet.NotFound, "there is no %s %q; there are: %s", kind, name, strings.Join(known, ", "))
+}
+
+// Fleet lists the clusters that count toward a tenant's totals: its own, or while it has none, the demo's.
+func (p *Planner) Fleet(ctx context.Context, tenant fleet.Tenant) ([]*Cluster, error) {
+	clusters, err := p.Clusters(ctx, tenant)
+	if own := slices.DeleteFunc(slices.Clone(clusters), func(c *Cluster) bool { return c.Synthetic }); len(own) > 0 {
+		return own, err
+	}
+	return clusters, err
+}
+
+// DeleteCluster removes a cluster and all of its data.
+func (p *Planner) DeleteCluster(ctx context.Context, id fleet.ClusterID) error {
+	if _, err := p.Cluster(ctx, id); err != nil {
+		return err
+	}
+	unlock, err := p.lock(ctx, id, settling)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	return p.store.DeleteCluster(ctx, id)
+}
+
+// Inventory returns what has run in the cluster, having brought its slots and rollups up to date.
+// Every question about usage asks for it first.
+func (c *Cluster) Inventory(ctx context.Context) (*inventory.Inventory, error) {
+	return remember(ctx, c, "inventory", func() (*inventory.Inventory, error) { return c.planner.settle(ctx, c.ClusterID) })
+}
+
+// Check refuses a scope that names something the cluster has never had.
+func (c *Cluster) Check(ctx context.Context, scope fleet.Scope) error {
+	inv, err := c.Inventory(ctx)
+	switch {
+	case err != nil:
+		return err
+	case scope.Pool != "" && scope.Namespace != "":
+		return fleet.Errorf(fleet.Invalid, "name a pool or a namespace, not both")
+	case scope.Workload != "" && scope.Namespace == "":
+		return fleet.Errorf(fleet.Invalid, "a workload needs its namespace")
+	case scope.Container != "" && scope.Workload == "":
+		return fleet.Errorf(fleet.Invalid, "a container needs its workload")
+	case scope.Pool != "" && !slices.Contains(inv.Pools(), scope.Pool):
+		return unknown("pool", scope.Pool, inv.Pools())
+	case scope.Namespace == "":
+		return nil
+	}
+	workloads := inv.In(scope.Namespace)
+	if len(workloads) == 0 {
+		return unknown("namespace", scope.Namespace, inv.Namespaces())
+	}
+	switch workload := inv.Workload(scope.Namespace, scope.Workload); {
+	case scope.Workload != "" && workload == nil:
+		return unknown("workload", scope.Workload, mapped(workloads, func(w *inventory.Workload) string { return w.Workload }))
+	case scope.Container != "" && workload.ContainerNamed(scope.Container) == nil:
+		return unknown("container", scope.Container, mapped(workload.Containers, func(c *inventory.Container) string { return c.Container }))
+	}
+	return nil
+}
+
+func mapped[From, To any](items []From, convert func(From) To) []To {
+	converted := make([]To, len(items))
+	for i, item := range items {
+		converted[i] = convert(item)
+	}
+	return converted
+}

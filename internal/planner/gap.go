@@ -1,0 +1,136 @@
+package planner
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/headroom-dev/headroom/analytics/gap"
+	"github.com/headroom-dev/headroom/analytics/rollup"
+	"github.com/headroom-dev/headroom/internal/fleet"
+)
+
+// Below this share of the window, an answer says that its coverage is partial.
+const fullCoverage = 0.99
+
+type gapsQuestion struct {
+	level   fleet.Level
+	seconds int64
+}
+
+type gapsByScope map[fleet.Scope]*gap.Gap
+
+// Gap compares requests with usage in one scope, over the last so many seconds of the cluster's data.
+func (c *Cluster) Gap(ctx context.Context, scope fleet.Scope, seconds int64) (*gap.Gap, error) {
+	gaps, err := c.gaps(ctx, scope.Level(), seconds)
+	if found := gaps[scope]; found != nil || err != nil {
+		return found, err
+	}
+	empty := gap.New(c.Name, scope, c.Last(seconds), gap.Totals{}, gap.Totals{})
+	empty.Caveats = []string{"No usage is known in this window."}
+	return empty, nil
+}
+
+// Gaps returns the gaps at one level within a scope, in no order. A pool holds whatever ran in it.
+func (c *Cluster) Gaps(ctx context.Context, within fleet.Scope, level fleet.Level, seconds int64) ([]*gap.Gap, error) {
+	gaps, err := c.gaps(ctx, level, seconds)
+	return slices.DeleteFunc(slices.Collect(maps.Values(gaps)), func(g *gap.Gap) bool {
+		return !within.Holds(g.Scope) && !slices.Contains(g.Pools, within.Pool)
+	}), err
+}
+
+func (c *Cluster) gaps(ctx context.Context, level fleet.Level, seconds int64) (gapsByScope, error) {
+	return remember(ctx, c, gapsQuestion{level, seconds}, func() (gapsByScope, error) {
+		window := c.Last(seconds)
+		totals, err := c.totals(ctx, level, window)
+		if err != nil {
+			return nil, err
+		}
+		gaps := gapsByScope{}
+		for scope, of := range totals {
+			g := gap.New(c.Name, scope, window, of[fleet.CPU].Totals, of[fleet.Memory].Totals)
+			if g.Coverage < fullCoverage {
+				g.Caveats = append(g.Caveats, fmt.Sprintf("Usage is known for %.1f%% of the window; the rest is left out, not counted as zero.", 100*g.Coverage))
+			}
+			if level == fleet.LevelContainer {
+				g.Containers, g.Pools = 1, slices.Sorted(slices.Values(of[fleet.CPU].Pools))
+			}
+			gaps[scope] = g
+		}
+		if level == fleet.LevelContainer {
+			return gaps, nil
+		}
+		containers, err := c.Gaps(ctx, fleet.Scope{}, fleet.LevelContainer, seconds)
+		gap.Describe(gaps, containers)
+		return gaps, err
+	})
+}
+
+func (c *Cluster) totals(ctx context.Context, level fleet.Level, window fleet.Window) (map[fleet.Scope]map[fleet.Resource]gap.ScopeTotals, error) {
+	inv, err := c.Inventory(ctx)
+	if err != nil {
+		return nil, err
+	}
+	totals := map[fleet.Scope]map[fleet.Resource]gap.ScopeTotals{}
+	err = c.planner.store.EachTotals(ctx, c.ClusterID, level, window, func(t *gap.ScopeTotals) {
+		if totals[t.Scope] == nil {
+			totals[t.Scope] = map[fleet.Resource]gap.ScopeTotals{}
+		}
+		totals[t.Scope][t.Resource] = *t
+	})
+	if err != nil || len(inv.Nodes) == 0 || level != fleet.LevelCluster && level != fleet.LevelPool {
+		return totals, err
+	}
+	// Nodes count for as long as the cluster reported, also those of a pool that stood empty.
+	whole, err := c.Series(ctx, []fleet.Scope{{}}, window)
+	if err != nil {
+		return nil, err
+	}
+	for scope, of := range totals {
+		for resource, t := range of {
+			t.Allocatable = whole[fleet.Scope{}].Allocatable(resource, window, inv.NodesIn(scope.Pool))
+			of[resource] = t
+		}
+	}
+	return totals, nil
+}
+
+// Series returns the sums of some scopes on the days that touch a window.
+func (c *Cluster) Series(ctx context.Context, scopes []fleet.Scope, window fleet.Window) (map[fleet.Scope]gap.Series, error) {
+	if _, err := c.Inventory(ctx); err != nil {
+		return nil, err
+	}
+	series := make(map[fleet.Scope]gap.Series, len(scopes))
+	for _, scope := range scopes {
+		series[scope] = gap.Series{}
+	}
+	return series, c.planner.store.EachSums(ctx, c.ClusterID, scopes, window, func(sums *rollup.Sums) error {
+		series[sums.Scope].Add(sums)
+		return nil
+	})
+}
+
+// FleetGap adds up clusters, each over the last so many seconds of its own data. It also returns their summed series.
+func FleetGap(ctx context.Context, clusters []*Cluster, seconds int64) (*gap.Gap, gap.Series, error) {
+	var gaps []*gap.Gap
+	combined := gap.Series{}
+	for _, c := range clusters {
+		if c.Observed.Empty() {
+			continue
+		}
+		g, err := c.Gap(ctx, fleet.Scope{}, seconds)
+		if err != nil {
+			return nil, nil, err
+		}
+		series, err := c.Series(ctx, []fleet.Scope{{}}, g.Window)
+		if err != nil {
+			return nil, nil, err
+		}
+		for _, sums := range series[fleet.Scope{}] {
+			combined.Add(sums)
+		}
+		gaps = append(gaps, g)
+	}
+	return gap.Fleet(gaps, combined), combined, nil
+}

@@ -1,0 +1,106 @@
+package planner
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/headroom-dev/headroom/analytics/inventory"
+	"github.com/headroom-dev/headroom/analytics/rollup"
+	"github.com/headroom-dev/headroom/internal/fleet"
+)
+
+const settling = "settle"
+
+// Days are settled in runs of about this many container-days, each recorded when done, so that
+// an interrupted settle loses some seconds of work at most.
+const containerDaysPerRun = 50_000
+
+// settle rebuilds the slots and rollups of the days whose readings or inventory have changed.
+func (p *Planner) settle(ctx context.Context, id fleet.ClusterID) (*inventory.Inventory, error) {
+	unlock, err := p.lock(ctx, id, settling)
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
+	// The marks are read first: a write that lands from here on leaves its day dirty.
+	states, err := p.store.Days(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	inv, err := p.store.Inventory(ctx, id)
+	if err != nil || !slices.ContainsFunc(states, fleet.DayState.Dirty) {
+		return inv, err
+	}
+	rosters := rollup.Rosters(inv, fleet.Window{From: fleet.Day, To: fleet.TimeOf(p.now()) + fleet.Day})
+	var run []fleet.DayState
+	size := 0
+	for _, state := range staleDays(states[1:], rosters) {
+		run, size = append(run, state), size+len(rosters[state.Day].Replicas)
+		if size >= containerDaysPerRun {
+			if err := p.settleRun(ctx, id, inv, rosters, run); err != nil {
+				return nil, err
+			}
+			run, size = nil, 0
+		}
+	}
+	if err := p.settleRun(ctx, id, inv, rosters, run); err != nil {
+		return nil, err
+	}
+	return inv, p.store.MarkSettled(ctx, id, states[:1])
+}
+
+// staleDays lists the days to rebuild, each with the fingerprint that it will have.
+func staleDays(states []fleet.DayState, rosters map[fleet.Time]rollup.Roster) []fleet.DayState {
+	days := map[fleet.Time]fleet.DayState{}
+	for day := range rosters {
+		days[day] = fleet.DayState{Day: day}
+	}
+	for _, state := range states {
+		days[state.Day] = state
+	}
+	var stale []fleet.DayState
+	for _, day := range slices.Sorted(maps.Keys(days)) {
+		if state, now := days[day], rosters[day].Fingerprint; state.Dirty() || state.Fingerprint != now {
+			state.Fingerprint = now
+			stale = append(stale, state)
+		}
+	}
+	return stale
+}
+
+func (p *Planner) settleRun(ctx context.Context, id fleet.ClusterID, inv *inventory.Inventory, rosters map[fleet.Time]rollup.Roster, run []fleet.DayState) error {
+	if len(run) == 0 {
+		return nil
+	}
+	var days, dirty []fleet.Time
+	for _, state := range run {
+		days = append(days, state.Day)
+		if state.Dirty() {
+			dirty = append(dirty, state.Day)
+		}
+	}
+	if len(dirty) > 0 {
+		if err := p.store.RebuildSlots(ctx, id, dirty, rollup.Slots); err != nil {
+			return err
+		}
+	}
+	group, inner := errgroup.WithContext(ctx)
+	for _, resource := range fleet.Sized {
+		group.Go(func() error {
+			return p.store.RebuildRollups(inner, id, resource, days, func(emit func(*rollup.Sums) error) error {
+				sums := rollup.NewDays(inv, rosters, days, resource, emit)
+				if err := p.store.EachSlotDay(inner, id, fleet.UsageOf(resource), days, sums.Add); err != nil {
+					return err
+				}
+				return sums.Close()
+			})
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	return p.store.MarkSettled(ctx, id, run)
+}
