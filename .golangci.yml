@@ -114,7 +114,7 @@ linters:
           deny: *ours
         planner:
           list-mode: lax
-          files: ["${config-path}/internal/planner/**", "!$test"]
+          files: ["${config-path}/internal/planner/*.go", "!$test"]
           allow: [*fleet, *ingest, *analytics, *recommend, *store, *migrations, &planner github.com/headroom-dev/headroom/internal/planner]
           deny: *ours
         engine:

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"bufio"
 	"cmp"
 	"io"
 	"iter"
@@ -44,6 +45,8 @@ func destination(c *gin.Context) (planner.Destination, error) {
 
 func uploads(c *gin.Context) iter.Seq2[planner.File, error] {
 	return func(yield func(planner.File, error) bool) {
+		// The multipart reader asks for 4 KB at a time.
+		c.Request.Body = io.NopCloser(bufio.NewReaderSize(c.Request.Body, fleet.MiB))
 		parts, err := c.Request.MultipartReader()
 		if err != nil {
 			yield(planner.File{Name: cmp.Or(c.Query("name"), "the request body"), Reader: c.Request.Body}, nil)
@@ -51,7 +54,7 @@ func uploads(c *gin.Context) iter.Seq2[planner.File, error] {
 		}
 		for {
 			part, err := parts.NextPart()
-			if err == io.EOF { //nolint:errorlint // A wrapped EOF means that the body was cut short.
+			if err == io.EOF { // A wrapped EOF means that the body was cut short.
 				return
 			}
 			if err != nil {

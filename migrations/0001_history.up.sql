@@ -102,6 +102,7 @@ CREATE TABLE IF NOT EXISTS rollups {{.OnCluster}} (
     version UInt64,
     deleted UInt8,
     pools Array(String),
+    whole_workload Bool COMMENT 'This container stands for its workload too',
     covered_packed String EPHEMERAL,
     peak_packed String EPHEMERAL,
     used_packed String EPHEMERAL,
@@ -109,11 +110,11 @@ CREATE TABLE IF NOT EXISTS rollups {{.OnCluster}} (
     idle_packed String EPHEMERAL,
     excess_packed String EPHEMERAL,
     covered Array(Float32) DEFAULT reinterpret(covered_packed, 'Array(Float32)') CODEC(LZ4),
-    peak Array(Float32) DEFAULT reinterpret(peak_packed, 'Array(Float32)') CODEC(LZ4),
+    peak Array(Float32) DEFAULT reinterpret(peak_packed, 'Array(Float32)') COMMENT 'Empty where it equals the mean' CODEC(LZ4),
     used Array(Float32) DEFAULT reinterpret(used_packed, 'Array(Float32)') CODEC(LZ4),
     requested Array(Float32) DEFAULT reinterpret(requested_packed, 'Array(Float32)') CODEC(LZ4),
     idle Array(Float32) DEFAULT reinterpret(idle_packed, 'Array(Float32)') CODEC(LZ4),
-    excess Array(Float32) DEFAULT reinterpret(excess_packed, 'Array(Float32)') CODEC(LZ4)
+    excess Array(Float32) DEFAULT reinterpret(excess_packed, 'Array(Float32)') COMMENT 'Empty where there is none' CODEC(LZ4)
 ) ENGINE = {{.Engine "ReplacingMergeTree"}}(version, deleted)
 PARTITION BY (tenant, cluster)
 ORDER BY (tenant, cluster, level, resource, day, namespace, workload, container, pool, node)

@@ -20,6 +20,7 @@ type Inventory struct {
 }
 
 // Builder collects facts. Add spans and nodes in the order they were stored: later ones win.
+// Each of the three kinds may be added by a goroutine of its own.
 type Builder struct {
 	owners     owners
 	attributes map[fleet.Instance]attributes

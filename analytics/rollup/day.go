@@ -1,6 +1,8 @@
 package rollup
 
 import (
+	"slices"
+
 	"github.com/headroom-dev/headroom/analytics/inventory"
 	"github.com/headroom-dev/headroom/internal/fleet"
 )
@@ -61,7 +63,7 @@ func (d *day) finish() error {
 func (d *day) add(replica *inventory.Replica, usage *fleet.SlotDay) error {
 	workload, stays := replica.Of.Owner, replica.Stays(d.resource, d.window)
 	d.measure(usage, stays, stays)
-	for _, scope := range []fleet.Scope{replica.Of.Scope, workload.Scope, {Namespace: workload.Namespace}, {}} {
+	for _, scope := range []fleet.Scope{replica.Of.Scope, {Namespace: workload.Namespace}, {}} {
 		d.sums(scope).Add(&d.part)
 	}
 	for node, there := range byNode(stays) {
@@ -78,7 +80,16 @@ func (d *day) add(replica *inventory.Replica, usage *fleet.SlotDay) error {
 	if d.missing[workload]--; d.missing[workload] > 0 {
 		return nil
 	}
-	for _, container := range workload.Containers {
+	return d.closeWorkload(workload)
+}
+
+func (d *day) closeWorkload(workload *inventory.Workload) error {
+	ran := slices.DeleteFunc(slices.Clone(workload.Containers), func(c *inventory.Container) bool { return d.open[c.Scope] == nil })
+	for _, container := range ran {
+		sums := d.open[container.Scope]
+		if sums.WholeWorkload = len(ran) == 1; !sums.WholeWorkload {
+			d.sums(workload.Scope).Add(sums)
+		}
 		if err := d.close(container.Scope); err != nil {
 			return err
 		}

@@ -33,6 +33,8 @@ type Sums struct {
 	Values   [Measures][]float64
 	// Pools lists where a container ran. Other levels leave it empty.
 	Pools []string
+	// WholeWorkload marks the only container that its workload ran that day. Most are, and one record then serves both.
+	WholeWorkload bool
 }
 
 // Width is the length of one cell, in seconds.

@@ -108,3 +108,9 @@ func (n *Namespace) Workload(ctx context.Context, name string) (*Workload, error
 	}
 	return n.newWorkload(inv.Workload(n.Name, name)), nil
 }
+
+// ClusterConnection is the type of that name.
+type ClusterConnection = Connection[*Cluster]
+
+// NamespaceConnection is the type of that name.
+type NamespaceConnection = Connection[*Namespace]

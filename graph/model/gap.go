@@ -109,3 +109,6 @@ func (g *Gap) Series(ctx context.Context, step time.Duration) ([]gap.Point, erro
 	}
 	return series.Points(g.Window, fleet.Time(wholeSeconds(step))), nil
 }
+
+// GapConnection is the type of that name.
+type GapConnection = Connection[*Gap]

@@ -23,15 +23,6 @@ type PageInfo struct {
 	EndCursor   *string
 }
 
-// The pages that the schema has.
-type (
-	ClusterConnection        = Connection[*Cluster]
-	NamespaceConnection      = Connection[*Namespace]
-	WorkloadConnection       = Connection[*Workload]
-	GapConnection            = Connection[*Gap]
-	RecommendationConnection = Connection[*Recommendation]
-)
-
 // paginate cuts a page from an ordered list. A cursor names an item and not a position, so that
 // items which arrive between two requests shift nothing.
 func paginate[Item, Node any](items []Item, first int, after *string, key func(Item) string, node func(Item) Node) (*Connection[Node], error) {

@@ -71,3 +71,6 @@ func (p Part) Recommendations(ctx context.Context, filter *RecommendationFilter,
 	slices.SortStableFunc(all, func(a, b *recommend.Recommendation) int { return sign * cmp.Compare(a.Freed(), b.Freed()) })
 	return paginate(all, first, after, (*recommend.Recommendation).String, newRecommendation)
 }
+
+// RecommendationConnection is the type of that name.
+type RecommendationConnection = Connection[*Recommendation]

@@ -50,3 +50,6 @@ func (c *Container) Recommendation(ctx context.Context) (*Recommendation, error)
 	}
 	return newRecommendation(found[0]), err
 }
+
+// WorkloadConnection is the type of that name.
+type WorkloadConnection = Connection[*Workload]

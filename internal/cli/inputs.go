@@ -114,7 +114,7 @@ func (in input) upload(progress io.Writer) client.Upload {
 			return err
 		}
 		defer file.Close()
-		_, err = io.Copy(w, io.TeeReader(file, progress))
+		_, err = io.CopyBuffer(w, io.TeeReader(file, progress), make([]byte, fleet.MiB))
 		return err
 	}}
 }

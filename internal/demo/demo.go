@@ -78,7 +78,7 @@ func newCluster(s site, seed uint64, end fleet.Time) *cluster {
 // random returns a generator of its own for each list of names, so that adding a service to the catalogue
 // leaves the others' draws as they were.
 func (c *cluster) random(names ...string) *rand.Rand {
-	return rand.New(rand.NewPCG(c.seed, hash(append([]string{c.name}, names...)...))) //nolint:gosec // Repeatable on purpose.
+	return rand.New(rand.NewPCG(c.seed, hash(append([]string{c.name}, names...)...)))
 }
 
 func hash(names ...string) uint64 {

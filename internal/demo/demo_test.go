@@ -24,7 +24,7 @@ func TestSameSeedAndHourGiveSameBytes(t *testing.T) {
 	for i, f := range files {
 		writers.Go(func() {
 			sum := crc32.NewIEEE()
-			assert.NoError(t, f.WriteTo(sum))
+			require.NoError(t, f.WriteTo(sum))
 			sums[i] = sum.Sum32()
 		})
 	}

@@ -67,30 +67,42 @@ func (c *Cluster) gaps(ctx context.Context, level fleet.Level, seconds int64) (g
 	})
 }
 
-func (c *Cluster) totals(ctx context.Context, level fleet.Level, window fleet.Window) (map[fleet.Scope]map[fleet.Resource]gap.ScopeTotals, error) {
+type totalsByScope map[fleet.Scope]map[fleet.Resource]gap.ScopeTotals
+
+func (t totalsByScope) of(scope fleet.Scope) map[fleet.Resource]gap.ScopeTotals {
+	if t[scope] == nil {
+		t[scope] = map[fleet.Resource]gap.ScopeTotals{}
+	}
+	return t[scope]
+}
+
+func (c *Cluster) totals(ctx context.Context, level fleet.Level, window fleet.Window) (totalsByScope, error) {
 	inv, err := c.Inventory(ctx)
 	if err != nil {
 		return nil, err
 	}
-	totals := map[fleet.Scope]map[fleet.Resource]gap.ScopeTotals{}
+	totals := totalsByScope{}
 	err = c.planner.store.EachTotals(ctx, c.ClusterID, level, window, func(t *gap.ScopeTotals) {
-		if totals[t.Scope] == nil {
-			totals[t.Scope] = map[fleet.Resource]gap.ScopeTotals{}
-		}
-		totals[t.Scope][t.Resource] = *t
+		totals.of(t.Scope)[t.Resource] = *t
 	})
 	if err != nil || len(inv.Nodes) == 0 || level != fleet.LevelCluster && level != fleet.LevelPool {
 		return totals, err
 	}
-	// Nodes count for as long as the cluster reported, also those of a pool that stood empty.
 	whole, err := c.Series(ctx, []fleet.Scope{{}}, window)
 	if err != nil {
 		return nil, err
 	}
-	for scope, of := range totals {
-		for resource, t := range of {
-			t.Allocatable = whole[fleet.Scope{}].Allocatable(resource, window, inv.NodesIn(scope.Pool))
-			of[resource] = t
+	pools, reported := []string{""}, whole[fleet.Scope{}]
+	if level == fleet.LevelPool {
+		pools = inv.Pools()
+	}
+	// Nodes count for as long as the cluster reported: a pool that stood empty then is known to have used nothing.
+	for _, resource := range fleet.Sized {
+		covered := reported.Totals(resource, window).Covered
+		for _, pool := range pools {
+			t := totals.of(fleet.Scope{Pool: pool})[resource]
+			t.Covered, t.Allocatable = covered, reported.Allocatable(resource, window, inv.NodesIn(pool))
+			totals.of(fleet.Scope{Pool: pool})[resource] = t
 		}
 	}
 	return totals, nil

@@ -65,7 +65,7 @@ type lockKey struct {
 // lock lets one caller at a time do one kind of work on a cluster.
 func (p *Planner) lock(ctx context.Context, id fleet.ClusterID, purpose string) (unlock func(), err error) {
 	held, _ := p.locks.LoadOrStore(lockKey{id, purpose}, newGate())
-	return held.(gate).enter(ctx) //nolint:errcheck,forcetypeassert // The map holds nothing else.
+	return held.(gate).enter(ctx)
 }
 
 // gate is a mutex that a cancelled caller stops waiting for.

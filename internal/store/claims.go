@@ -44,7 +44,7 @@ func (s *Store) hold(ctx context.Context, name string, lease time.Duration) (rel
 		select {
 		case <-ctx.Done():
 			return nil, ctx.Err()
-		case <-time.After(mathrand.N(time.Second / 2)): //nolint:gosec // Only keeps rivals from colliding again.
+		case <-time.After(mathrand.N(time.Second / 2)):
 		}
 	}
 }

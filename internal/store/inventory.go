@@ -3,6 +3,8 @@ package store
 import (
 	"context"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/headroom-dev/headroom/analytics/inventory"
 	"github.com/headroom-dev/headroom/internal/fleet"
 )
@@ -10,10 +12,12 @@ import (
 // Inventory loads what has run in a cluster.
 func (s *Store) Inventory(ctx context.Context, id fleet.ClusterID) (*inventory.Inventory, error) {
 	builder := inventory.NewBuilder()
+	group, ctx := errgroup.WithContext(ctx)
 	for _, load := range []func(context.Context, fleet.ClusterID, *inventory.Builder) error{s.loadSpans, s.loadOwners, s.loadNodes} {
-		if err := load(ctx, id, builder); err != nil {
-			return nil, err
-		}
+		group.Go(func() error { return load(ctx, id, builder) })
+	}
+	if err := group.Wait(); err != nil {
+		return nil, err
 	}
 	return builder.Build(), nil
 }

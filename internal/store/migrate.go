@@ -62,7 +62,7 @@ func apply(files fs.FS, options clickhouse.Options) error {
 	// database/sql keeps its own pool, and the driver refuses to be given these as well.
 	options.MaxOpenConns, options.MaxIdleConns, options.ConnMaxLifetime = 0, 0, 0
 	db := clickhouse.OpenDB(&options)
-	defer db.Close() //nolint:errcheck // Nothing is left to write.
+	defer db.Close()
 	target, err := migrator.WithInstance(db, &migrator.Config{MultiStatementEnabled: true, MigrationsTableEngine: "MergeTree"})
 	if err != nil {
 		return err

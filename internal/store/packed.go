@@ -1,8 +1,12 @@
 package store
 
 import (
+	"math"
 	"slices"
 	"unsafe"
+
+	"github.com/headroom-dev/headroom/analytics/rollup"
+	"github.com/headroom-dev/headroom/internal/fleet"
 )
 
 // Arrays cross the wire as the bytes of their numbers, which ClickHouse reinterprets.
@@ -43,4 +47,49 @@ func unpackPeak(packed string, mean []float64) []float64 {
 		return mean
 	}
 	return unpack[float64](packed)
+}
+
+// sumsPacker narrows sums to 32 bits, and leaves out a peak that is the mean and an excess that is zero.
+type sumsPacker [rollup.Measures][fleet.SlotsPerDay]float32
+
+// pack returns a string for each measure, good until the next call.
+func (p *sumsPacker) pack(sums *rollup.Sums) []any {
+	v, packed := &sums.Values, make([]any, rollup.Measures)
+	for m, values := range v {
+		if m == int(rollup.Peak) && peakIsMean(v) || m == int(rollup.Excess) && slices.Max(values) == 0 {
+			values = nil
+		}
+		packed[m] = pack(convert(p[m][:len(values)], values))
+	}
+	return packed
+}
+
+func peakIsMean(v *[rollup.Measures][]float64) bool {
+	const roundingError = 1e-9
+	for i, used := range v[rollup.Used] {
+		if math.Abs(v[rollup.Peak][i]*v[rollup.Covered][i]-used) > roundingError*used {
+			return false
+		}
+	}
+	return true
+}
+
+func unpackSums(packed [rollup.Measures]string) (v [rollup.Measures][]float64) {
+	cells := len(unpack[float32](packed[rollup.Covered]))
+	for m := range v {
+		v[m] = convert(make([]float64, cells), unpack[float32](packed[m]))
+	}
+	for i, covered := range v[rollup.Covered] {
+		if packed[rollup.Peak] == "" && covered > 0 {
+			v[rollup.Peak][i] = v[rollup.Used][i] / covered
+		}
+	}
+	return v
+}
+
+func convert[To, From float32 | float64](into []To, values []From) []To {
+	for i, value := range values {
+		into[i] = To(value)
+	}
+	return into
 }

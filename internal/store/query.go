@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/ClickHouse/clickhouse-go/v2"
@@ -15,14 +16,15 @@ import (
 // inCluster is the condition that leads every query. Its arguments come from argsOf.
 const inCluster = "tenant = @tenant AND cluster = @cluster"
 
-// Rows that hold a day of values are some kilobytes each, so their blocks are kept to this many.
-const wideRowsPerBlock = 2048
+// Rows that hold a day of values are some kilobytes each. Blocks of this many stay in the processor's cache,
+// and the driver does not spend its time growing buffers.
+const wideRowsPerBlock = 128
 
 // argsOf binds the tenant and cluster, and then more, given as alternating names and values.
 func argsOf(id fleet.ClusterID, more ...any) []any {
 	args := []any{clickhouse.Named("tenant", string(id.Tenant)), clickhouse.Named("cluster", id.Name)}
-	for i := 0; i < len(more); i += 2 {
-		args = append(args, clickhouse.Named(fmt.Sprint(more[i]), more[i+1]))
+	for pair := range slices.Chunk(more, 2) {
+		args = append(args, clickhouse.Named(fmt.Sprint(pair[0]), pair[1]))
 	}
 	return args
 }
@@ -45,7 +47,7 @@ func (s *Store) each(ctx context.Context, query string, args []any, visit func()
 	if err != nil {
 		return explain(err)
 	}
-	defer rows.Close() //nolint:errcheck // Err reports what went wrong with the rows that matter.
+	defer rows.Close()
 	for rows.Next() {
 		if err := rows.Scan(targets...); err != nil {
 			return explain(err)

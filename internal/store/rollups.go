@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"slices"
 
 	"github.com/headroom-dev/headroom/analytics/gap"
 	"github.com/headroom-dev/headroom/analytics/rollup"
@@ -12,18 +13,15 @@ const scopeColumns = "namespace, workload, container, pool, node"
 
 // RebuildRollups replaces one resource's rollups on some days with those that build emits.
 func (s *Store) RebuildRollups(ctx context.Context, id fleet.ClusterID, resource fleet.Resource, days []fleet.Time, build func(emit func(*rollup.Sums) error) error) error {
-	in, version := s.inserter(ctx, id, "rollups", "level", "resource", "day", scopeColumns, "version", "pools",
+	in, version := s.inserter(ctx, id, "rollups", "level", "resource", "day", scopeColumns, "version", "pools", "whole_workload",
 		"covered_packed", "peak_packed", "used_packed", "requested_packed", "idle_packed", "excess_packed"), s.versions(1)
 	in.blockRows = wideRowsPerBlock
-	var narrow [rollup.Measures][fleet.SlotsPerDay]float32
+	var packer sumsPacker
 	err := in.finish(build(func(sums *rollup.Sums) error {
 		scope := sums.Scope
 		row := []any{string(scope.Level()), string(sums.Resource), uint32(sums.Day),
-			scope.Namespace, scope.Workload, scope.Container, scope.Pool, scope.Node, version, sums.Pools}
-		for m, values := range sums.Values {
-			row = append(row, pack(convert(narrow[m][:len(values)], values)))
-		}
-		return in.add(row...)
+			scope.Namespace, scope.Workload, scope.Container, scope.Pool, scope.Node, version, sums.Pools, sums.WholeWorkload}
+		return in.add(append(row, packer.pack(sums)...)...)
 	}))
 	if err != nil {
 		return err
@@ -32,43 +30,50 @@ func (s *Store) RebuildRollups(ctx context.Context, id fleet.ClusterID, resource
 		argsOf(id, "resource", string(resource), "days", dayNumbers(days)))
 }
 
-func convert[To, From float32 | float64](into []To, values []From) []To {
-	for i, value := range values {
-		into[i] = To(value)
-	}
-	return into
-}
-
 // EachSums visits the rollups of some scopes on the days that touch a window, in no order.
 func (s *Store) EachSums(ctx context.Context, id fleet.ClusterID, scopes []fleet.Scope, window fleet.Window, visit func(*rollup.Sums) error) error {
 	const query = `
-		SELECT resource, day, ` + scopeColumns + `, reinterpretAsString(covered), reinterpretAsString(peak), reinterpretAsString(used),
-			reinterpretAsString(requested), reinterpretAsString(idle), reinterpretAsString(excess)
+		SELECT resource, day, ` + scopeColumns + `, whole_workload, reinterpretAsString(covered), reinterpretAsString(peak),
+			reinterpretAsString(used), reinterpretAsString(requested), reinterpretAsString(idle), reinterpretAsString(excess)
 		FROM rollups FINAL
-		WHERE ` + inCluster + ` AND day >= @from AND day < @to AND (level, ` + scopeColumns + `) IN list`
-	list := make([][]any, len(scopes))
-	for i, scope := range scopes {
-		list[i] = []any{string(scope.Level()), scope.Namespace, scope.Workload, scope.Container, scope.Pool, scope.Node}
+		WHERE ` + inCluster + ` AND day IN @days AND (level, namespace, workload, pool, node) IN list`
+	var list [][]any
+	wanted := map[fleet.Scope]bool{}
+	for _, scope := range scopes {
+		wanted[scope] = true
+		for _, level := range levelsHolding(scope.Level()) {
+			list = append(list, []any{string(level), scope.Namespace, scope.Workload, scope.Pool, scope.Node})
+		}
 	}
-	ctx, err := withList(wideRows(ctx), 6, list)
+	ctx, err := withList(wideRows(ctx), 5, list)
 	if err != nil {
 		return err
 	}
 	var sums rollup.Sums
 	var day uint32
 	var packed [rollup.Measures]string
-	targets := append([]any{(*string)(&sums.Resource), &day}, scopeTargets(&sums.Scope)...)
+	targets := slices.Concat([]any{(*string)(&sums.Resource), &day}, scopeTargets(&sums.Scope), []any{&sums.WholeWorkload})
 	for m := range packed {
 		targets = append(targets, &packed[m])
 	}
-	return s.each(ctx, query, argsOf(id, "from", int64(window.From.Floor(fleet.Day)), "to", int64(window.To)), func() error {
-		sums.Day = fleet.Time(day)
-		for m := range packed {
-			narrow := unpack[float32](packed[m])
-			sums.Values[m] = convert(make([]float64, len(narrow)), narrow)
+	return s.each(ctx, query, argsOf(id, "days", dayNumbers(window.Days())), func() (err error) {
+		sums.Day, sums.Values = fleet.Time(day), unpackSums(packed)
+		if wanted[sums.Scope] {
+			err = visit(new(sums))
 		}
-		return visit(new(sums))
+		if sums.Scope.Container = ""; err == nil && sums.WholeWorkload && wanted[sums.Scope] {
+			err = visit(new(sums))
+		}
+		return err
 	}, targets...)
+}
+
+// levelsHolding lists the levels whose rows can be of the given one.
+func levelsHolding(level fleet.Level) []fleet.Level {
+	if level == fleet.LevelWorkload {
+		return []fleet.Level{level, fleet.LevelContainer}
+	}
+	return []fleet.Level{level}
 }
 
 func scopeTargets(scope *fleet.Scope) []any {
@@ -84,20 +89,20 @@ func (s *Store) EachTotals(ctx context.Context, id fleet.ClusterID, level fleet.
 			arraySlice(covered, skip + 1, take) AS seconds,
 			arraySlice(used, skip + 1, take) AS amounts,
 			arrayFilter(mean -> isFinite(mean), arrayMap((a, s) -> toFloat32(a / s), amounts, seconds)) AS means
-		SELECT resource, ` + scopeColumns + `, groupUniqArrayArray(pools),
+		SELECT resource, namespace, workload, if(level = @level, container, '') AS own_container, pool, node, groupUniqArrayArray(pools),
 			sum(arraySum(seconds)) AS known, sum(arraySum(amounts)), sum(arraySum(arraySlice(requested, skip + 1, take))) AS asked,
 			sum(arraySum(arraySlice(idle, skip + 1, take))), sum(arraySum(arraySlice(excess, skip + 1, take))),
 			-- An hourly mean stands for twelve five-minute ones.
 			toFloat64(quantileExactArray(0.95)(arrayFlatten(arrayWithConstant(intDiv(width, 300), means)))),
-			toFloat64(max(arrayMax(arraySlice(peak, skip + 1, take))))
+			toFloat64(max(arrayMax(if(empty(peak), means, arraySlice(peak, skip + 1, take)))))
 		FROM rollups FINAL
-		WHERE ` + inCluster + ` AND level = @level AND day > @from - 86400 AND day < @to
-		GROUP BY resource, ` + scopeColumns + `
+		WHERE ` + inCluster + ` AND level IN @levels AND (level = @level OR whole_workload) AND day > @from - 86400 AND day < @to
+		GROUP BY resource, namespace, workload, own_container, pool, node
 		HAVING known > 0 OR asked > 0`
 	var t gap.ScopeTotals
 	targets := append(append([]any{(*string)(&t.Resource)}, scopeTargets(&t.Scope)...),
 		&t.Pools, &t.Covered, &t.Used, &t.Requested, &t.Idle, &t.Excess, &t.P95, &t.Peak)
-	args := argsOf(id, "level", string(level), "from", int64(window.From), "to", int64(window.To))
+	args := argsOf(id, "level", string(level), "levels", levelsHolding(level), "from", int64(window.From), "to", int64(window.To))
 	return s.each(wideRows(ctx), query, args, func() error {
 		visit(new(t))
 		return nil

@@ -39,6 +39,10 @@ func Open(ctx context.Context, url string) (*Store, error) {
 	options.Settings["max_partitions_per_insert_block"] = 0
 	options.Settings["do_not_merge_across_partitions_select_final"] = 1
 	options.Settings["optimize_on_insert"] = 0
+	// Compiling an expression takes longer than most of these queries do.
+	options.Settings["compile_expressions"], options.Settings["compile_aggregate_expressions"], options.Settings["compile_sort_description"] = 0, 0, 0
+	// The server writes one part while the next is still arriving.
+	options.Settings["min_insert_block_size_bytes"] = 8 * fleet.MiB
 	conn, err := clickhouse.Open(options)
 	if err != nil {
 		return nil, explain(err)

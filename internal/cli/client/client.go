@@ -31,7 +31,7 @@ func Remote(server, token string) (*Client, error) {
 	if parsed, err := url.Parse(server); err != nil || parsed.Host == "" || parsed.Scheme != "http" && parsed.Scheme != "https" {
 		return nil, fleet.Errorf(fleet.Invalid, "--server is %q: write it like http://127.0.0.1:8080", server)
 	}
-	return &Client{strings.TrimSuffix(server, "/"), token, &http.Client{}}, nil
+	return &Client{strings.TrimSuffix(server, "/"), token, http.DefaultClient}, nil
 }
 
 // InProcess calls a handler directly, so that a command opens no port for other local users to find.

@@ -1,0 +1,2 @@
+// Package bench measures the built binary as its users run it. It holds only benchmarks: see make bench.
+package bench

@@ -1,0 +1,106 @@
+package bench
+
+import (
+	"bufio"
+	"bytes"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/headroom-dev/headroom/internal/engine/enginetest"
+)
+
+func TestMain(m *testing.M) { enginetest.Main(m) }
+
+// installation is the built binary with a data folder of its own.
+type installation struct {
+	b   *testing.B
+	env []string
+}
+
+func embedded(b *testing.B) installation {
+	return installation{b, append(os.Environ(), "HEADROOM_DATA_DIR="+b.TempDir())}
+}
+
+// external keeps the engine out of the binary's process tree, so that peak memory is the Go process's alone.
+func external(b *testing.B) installation {
+	in := embedded(b)
+	in.env = append(in.env, "HEADROOM_CLICKHOUSE_URL="+enginetest.DSN(b))
+	return in
+}
+
+func (in installation) command(args ...string) *exec.Cmd {
+	binary, err := filepath.Abs("../bin/headroom")
+	require.NoError(in.b, err)
+	require.FileExists(in.b, binary, "run make build")
+	cmd := exec.CommandContext(in.b.Context(), binary, args...)
+	cmd.Env = in.env
+	return cmd
+}
+
+type outcome struct {
+	seconds, peakMB float64
+	stdout          []byte
+}
+
+func (in installation) run(stdin io.Reader, args ...string) outcome {
+	var stdout, stderr bytes.Buffer
+	cmd := in.command(args...)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = stdin, &stdout, &stderr
+	took := timed(func() { require.NoError(in.b, cmd.Run(), "%s", &stderr) })
+	peak := float64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss)
+	if runtime.GOOS == "linux" {
+		peak *= 1024
+	}
+	return outcome{took, peak / 1e6, stdout.Bytes()}
+}
+
+// serve starts a server, and returns its URL once it is ready.
+func (in installation) serve(args ...string) string {
+	cmd := in.command(append([]string{"serve", "--listen", "127.0.0.1:0"}, args...)...)
+	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }
+	stdout, err := cmd.StdoutPipe()
+	require.NoError(in.b, err)
+	require.NoError(in.b, cmd.Start())
+	in.b.Cleanup(func() { _ = cmd.Wait() })
+	for lines := bufio.NewScanner(stdout); lines.Scan(); {
+		if words := strings.Fields(lines.Text()); len(words) == 2 && words[0] == "GraphQL" {
+			return strings.TrimSuffix(words[1], "/graphql")
+		}
+	}
+	in.b.Fatal("the server did not start")
+	return ""
+}
+
+func timed(work func()) float64 {
+	began := time.Now()
+	work()
+	return time.Since(began).Seconds()
+}
+
+func median(values []float64) float64 { return slices.Sorted(slices.Values(values))[len(values)/2] }
+
+// piped runs a writer as a reader.
+func piped(write func(io.Writer) error) io.Reader {
+	reader, writer := io.Pipe()
+	go func() { writer.CloseWithError(write(writer)) }()
+	return reader
+}
+
+// saved writes a file for as long as the benchmark runs.
+func saved(b *testing.B, name string, write func(io.Writer) error) string {
+	file, err := os.Create(filepath.Join(b.TempDir(), name))
+	require.NoError(b, err)
+	require.NoError(b, write(file))
+	require.NoError(b, file.Close())
+	return file.Name()
+}
