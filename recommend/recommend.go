@@ -12,7 +12,7 @@ import (
 )
 
 // Lookback is how much history a recommendation reads, in seconds.
-const Lookback = 14 * fleet.Day
+const Lookback = 35 * fleet.Day
 
 // Signals lists what a History must hold.
 var Signals = []fleet.Signal{fleet.CPUUsage, fleet.MemoryUsage}

@@ -33,7 +33,7 @@ func TestWaste(t *testing.T) {
 	assert.Less(t, statsOf(inUS(t, "legacy-mobile-web"), nil).peak.cpu, 0.01)
 
 	crowd := statsOf(inUS(t, "store-locator"), during(end-fleet.Slot, fleet.Slot))
-	assert.EqualValues(t, 6, crowd.rows)
+	assert.InDelta(t, 6, crowd.rows, 0)
 	assert.Less(t, crowd.rows*crowd.mean.cpu, 1.0, "one replica would do")
 }
 
