@@ -1,6 +1,8 @@
 package ingest
 
 import (
+	"fmt"
+	"slices"
 	"strings"
 	"time"
 	_ "time/tzdata" // Zone names must work in an image that has no zone files.
@@ -20,7 +22,19 @@ type Options struct {
 	DateOrder DateOrder
 	// Decimal settles 1,234. Empty leaves it to the file's other numbers.
 	Decimal Decimal
+	// At dates a scrape or an object list that has no time of its own.
+	At time.Time
+	// Metric says what the values are, in a query's result that has lost its metric's name.
+	Metric Metric
+	// ClusterLabel names the label that splits one source into several clusters.
+	ClusterLabel string
 }
+
+// Metric is a quantity that a query can give. CPU is in cores, and memory in bytes.
+type Metric string
+
+// Metrics lists the values of --metric.
+var Metrics = []Metric{"cpu", "memory", "cpu-request", "memory-request", "cpu-limit", "memory-limit"}
 
 // DateOrder says whether the day or the month comes first in a date.
 type DateOrder string
@@ -43,6 +57,16 @@ const (
 // ParseOptions reads the options from text, by the names that their flags and URL parameters share.
 func ParseOptions(get func(name string) string) (options Options, err error) {
 	options.DateOrder, options.Decimal = DateOrder(get("date-order")), Decimal(get("decimal"))
+	options.Metric, options.ClusterLabel = Metric(get("metric")), get("cluster-label")
+	if at := get("at"); at == "now" {
+		options.At = time.Now()
+	} else if at != "" {
+		var moment fleet.Time
+		if err := moment.UnmarshalText([]byte(at)); err != nil {
+			return options, fmt.Errorf("--at: %w", err)
+		}
+		options.At = moment.UTC()
+	}
 	if step := get("step"); step != "" {
 		if options.Step, err = fleet.ParseDuration(step); err != nil {
 			return options, err
@@ -61,6 +85,8 @@ func (o *Options) Check() error {
 		return fleet.Errorf(fleet.Invalid, "--step is %s: it must be whole seconds, from 1s to %dd", o.Step, MaxStep/fleet.Day)
 	case o.DateOrder != "" && o.DateOrder != DayFirst && o.DateOrder != MonthFirst:
 		return fleet.Errorf(fleet.Invalid, "--date-order is %.40q: it must be dmy or mdy", o.DateOrder)
+	case o.Metric != "" && !slices.Contains(Metrics, o.Metric):
+		return fleet.Errorf(fleet.Invalid, "--metric is %.40q: it must be one of %v", o.Metric, Metrics)
 	case o.Decimal != "" && o.Decimal != DecimalPoint && o.Decimal != DecimalComma:
 		return fleet.Errorf(fleet.Invalid, "--decimal is %.40q: it must be point or comma", o.Decimal)
 	}

@@ -18,5 +18,9 @@ func (s *Sink) Write(_ context.Context, batch *fleet.Batch) error {
 	s.Writes++
 	s.Tracks, s.Spans = append(s.Tracks, batch.Tracks...), append(s.Spans, batch.Spans...)
 	s.Owners, s.Nodes = append(s.Owners, batch.Owners...), append(s.Nodes, batch.Nodes...)
+	s.Manifests = append(s.Manifests, batch.Manifests...)
+	for i, series := range batch.Samples.Series {
+		s.Samples.Add(series, batch.Samples.Millis[i], batch.Samples.Values[i])
+	}
 	return nil
 }

@@ -15,12 +15,30 @@ const (
 	MemoryUsage  Signal = "memory"    // bytes of working set
 	CPUThrottled Signal = "throttled" // share of scheduling periods, 0 to 1
 	OOMKills     Signal = "oom_kills" // per second
+	Restarts     Signal = "restarts"  // per second
+	MemoryRSS    Signal = "rss"       // bytes
+	// Pressure is the share of time in which some tasks were held up, and a stall that in which all were.
+	CPUPressure    Signal = "cpu_pressure"
+	MemoryPressure Signal = "memory_pressure"
+	IOPressure     Signal = "io_pressure"
+	CPUStall       Signal = "cpu_stall"
+	MemoryStall    Signal = "memory_stall"
+	IOStall        Signal = "io_stall"
+	DiskRead       Signal = "disk_read"   // bytes per second
+	DiskWrite      Signal = "disk_write"  // bytes per second
+	NetworkIn      Signal = "network_in"  // bytes per second, of a pod
+	NetworkOut     Signal = "network_out" // bytes per second, of a pod
+	GPUUsage       Signal = "gpu"         // busy GPUs
+	GPUMemory      Signal = "gpu_memory"  // bytes
+	// ImpossibleSamples counts, per second, the samples that were left out when rates were taken.
+	ImpossibleSamples Signal = "impossible"
 )
 
 // UsageOf returns the signal that measures the use of a resource.
 func UsageOf(r Resource) Signal { return Signal(r) }
 
-// Track is a run of readings of one signal. The slices are parallel, and in any order.
+// Track is a run of readings of one signal of a container, a pod or a node's root cgroup.
+// The slices are parallel, and in any order.
 type Track struct {
 	Instance
 	Signal Signal

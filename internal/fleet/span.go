@@ -1,0 +1,135 @@
+package fleet
+
+import "strings"
+
+// Span says that an attribute had a value throughout a window. Where spans overlap, the one stored last wins.
+// Outside its spans an attribute is taken to keep its nearest value, except for Seen, Listed and Phase.
+type Span struct {
+	Instance
+	Attribute Attribute
+	Window
+	Value
+}
+
+// Value is what an attribute is set to.
+type Value struct {
+	Text   string
+	Amount int64
+}
+
+// Attribute names something that holds for a while and then changes.
+type Attribute string
+
+// Attributes of anything.
+const (
+	// Seen says that metrics reported the thing. A container runs while it is seen, unless its pod's Phase
+	// says otherwise. Every Track of a container needs a Seen span over its readings.
+	Seen Attribute = "seen"
+	// Listed runs from an object's creation to just after the newest object list that had it. A container is
+	// listed only if its pod had a node and had not finished. It counts toward no usage or request total.
+	Listed Attribute = "listed"
+)
+
+// Attributes of a container. Ordinary init containers are not recorded.
+const (
+	// Started has the time at which the container last started as its Amount.
+	Started Attribute = "started"
+	Image   Attribute = "image"
+	// Sidecar has an Amount of 1 for an init container that keeps running.
+	Sidecar Attribute = "sidecar"
+)
+
+// Attributes of a pod. Created, Scheduled and Ended have a time as their Amount.
+const (
+	OnNode        Attribute = "node"
+	Phase         Attribute = "phase"
+	Created       Attribute = "created"
+	Scheduled     Attribute = "scheduled"
+	Ended         Attribute = "ended"
+	PriorityClass Attribute = "priority_class"
+)
+
+// The Text of a Phase. A pod that has a node is Running, even while Kubernetes calls it Pending: it holds its requests.
+const (
+	Pending  = "Pending"
+	Running  = "Running"
+	Finished = "Finished"
+)
+
+// Attributes of a workload or an HPA.
+const (
+	// Replicas is the number that a workload's spec asks for.
+	Replicas Attribute = "replicas"
+	// ScaleTarget has the name of the workload that an HPA scales as its Text.
+	ScaleTarget Attribute = "scale_target"
+	MinReplicas Attribute = "min_replicas"
+	MaxReplicas Attribute = "max_replicas"
+	// ScaleDownWindow is an HPA's stabilisation window, in seconds.
+	ScaleDownWindow Attribute = "scale_down_window"
+)
+
+// Pool is a node's pool, where a source names it outright. Otherwise the node's labels say.
+const Pool Attribute = "pool"
+
+// Prefixes of the attributes that come in families.
+const (
+	RequestPrefix     = "request:"
+	LimitPrefix       = "limit:"
+	AllocatablePrefix = "allocatable:"
+	CapacityPrefix    = "capacity:"
+	LabelPrefix       = "label:"
+)
+
+// RequestOf is a container's request, or a pod's overhead. An Amount of 0 says that it has none.
+func RequestOf(r Resource) Attribute { return family(RequestPrefix, string(r)) }
+
+// LimitOf is a container's limit. An Amount of 0 says that it has none.
+func LimitOf(r Resource) Attribute { return family(LimitPrefix, string(r)) }
+
+// AllocatableOf is a node's room for pods.
+func AllocatableOf(r Resource) Attribute { return family(AllocatablePrefix, string(r)) }
+
+// CapacityOf is a node's whole size.
+func CapacityOf(r Resource) Attribute { return family(CapacityPrefix, string(r)) }
+
+// Label has the value of a label of a pod, node, namespace or workload as its Text.
+func Label(key string) Attribute { return family(LabelPrefix, key) }
+
+// TargetUtilization is an HPA's target, as a percentage of requests.
+func TargetUtilization(r Resource) Attribute { return family("target_utilization:", string(r)) }
+
+// QuotaHard is a ResourceQuota's cap on an item such as requests.cpu, in that resource's unit.
+func QuotaHard(item string) Attribute { return family("hard:", item) }
+
+// QuotaUsed is how much of QuotaHard is taken.
+func QuotaUsed(item string) Attribute { return family("used:", item) }
+
+// RangeBound is a LimitRange's constraint (min, max, default, defaultRequest or maxLimitRequestRatio)
+// on a type (Container or Pod). A ratio's Amount is in thousandths.
+func RangeBound(limitType, constraint string, r Resource) Attribute {
+	return family("range:"+limitType+":"+constraint+":", string(r))
+}
+
+func family(prefix, name string) Attribute { return Attribute(prefix + Flatten(name)) }
+
+// Flatten spells a label key or resource name as kube-state-metrics does, so that all sources agree on it:
+// nvidia.com/gpu is nvidia_com_gpu, and costCenter is cost_center.
+func Flatten(name string) string {
+	var flat strings.Builder
+	for i, r := range name {
+		switch {
+		case r >= 'A' && r <= 'Z':
+			if i > 0 && isLowerOrDigit(rune(name[i-1])) {
+				flat.WriteByte('_')
+			}
+			flat.WriteRune(r + 'a' - 'A')
+		case isLowerOrDigit(r):
+			flat.WriteRune(r)
+		default:
+			flat.WriteByte('_')
+		}
+	}
+	return flat.String()
+}
+
+func isLowerOrDigit(r rune) bool { return r >= 'a' && r <= 'z' || r >= '0' && r <= '9' }
