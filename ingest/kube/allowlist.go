@@ -1,0 +1,83 @@
+package kube
+
+// The allow-list: what scheduling and sizing need, less what changes while the object stays the same.
+var (
+	owners = only(fields{"apiVersion kind name controller": whole})
+	header = fields{
+		"apiVersion kind": whole,
+		"metadata":        only(fields{"name namespace labels creationTimestamp deletionTimestamp": whole, "ownerReferences": owners}),
+	}
+
+	quantities = only(fields{"*": quantity})
+	resources  = only(fields{"requests limits": quantities, "claims": only(fields{"name request": whole})})
+	claim      = only(fields{
+		"metadata": only(fields{"name": whole}),
+		"spec":     only(fields{"storageClassName accessModes": whole, "resources": resources}),
+	})
+	volumes = only(fields{
+		"name":                  whole,
+		"persistentVolumeClaim": only(fields{"claimName readOnly": whole}),
+		"emptyDir":              only(fields{"medium": whole, "sizeLimit": quantity}),
+		"csi":                   only(fields{"driver": whole}),
+		"ephemeral":             only(fields{"volumeClaimTemplate": claim}),
+		"*":                     only(nil),
+	})
+	podSpec = only(fields{
+		"nodeName nodeSelector affinity tolerations topologySpreadConstraints hostNetwork os":       whole,
+		"priority priorityClassName preemptionPolicy schedulerName schedulingGates schedulingGroup": whole,
+		"restartPolicy runtimeClassName resourceClaims terminationGracePeriodSeconds":               whole,
+		"containers initContainers": only(fields{
+			"name image restartPolicy resizePolicy": whole,
+			"ports":                                 only(fields{"containerPort hostPort hostIP protocol": whole}),
+			"resources":                             resources,
+		}),
+		"overhead": quantities, "resources": resources, "volumes": volumes,
+	})
+	podStatus = only(fields{
+		"phase qosClass startTime nominatedNodeName resize": whole,
+		"conditions": conditions("PodScheduled", "PodResizePending"),
+		"containerStatuses initContainerStatuses": only(fields{
+			"name": whole, "allocatedResources": quantities, "resources": resources,
+			"state": only(fields{"running terminated": only(fields{"startedAt finishedAt": whole})}),
+		}),
+	})
+
+	template   = only(fields{"metadata": only(fields{"labels": whole}), "spec": podSpec})
+	surge      = fields{"maxSurge maxUnavailable partition": whole}
+	controller = only(fields{
+		"replicas selector podManagementPolicy parallelism completions suspend": whole,
+		// A Rollout's steps and analyses can hold arguments, so only its surge is kept.
+		"strategy updateStrategy": only(fields{"type": whole, "rollingUpdate canary blueGreen": only(surge)}),
+		"workloadRef":             only(fields{"apiVersion kind name": whole}),
+		"template":                template, "volumeClaimTemplates": claim,
+	})
+	cronSpec = only(fields{"schedule timeZone concurrencyPolicy suspend": whole, "jobTemplate": only(fields{"spec": controller})})
+
+	nodeFields = fields{
+		"spec": only(fields{"unschedulable": whole, "taints": only(fields{"key value effect": whole})}),
+		"status": only(fields{
+			"allocatable capacity": quantities,
+			"conditions":           conditions("Ready"),
+			"images":               only(fields{"names sizeBytes": whole}),
+			"nodeInfo":             only(fields{"architecture operatingSystem kubeletVersion": whole}),
+		}),
+	}
+	scalerSpec = only(fields{
+		"scaleTargetRef minReplicas maxReplicas targetCPUUtilizationPercentage": whole,
+		"behavior": only(fields{"scaleUp scaleDown": only(fields{"stabilizationWindowSeconds selectPolicy policies": whole, "tolerance": quantity})}),
+		"metrics": only(fields{"type": whole, "resource containerResource pods object external": only(fields{
+			"name container": whole,
+			"metric":         only(fields{"name": whole}),
+			"target":         only(fields{"type averageUtilization": whole, "value averageValue": quantity}),
+		})}),
+	})
+	quotaFields = fields{
+		"spec":   only(fields{"hard": quantities, "scopes scopeSelector": whole}),
+		"status": only(fields{"hard used": quantities}),
+	}
+	rangeSpec    = only(fields{"limits": only(fields{"type": whole, "min max default defaultRequest maxLimitRequestRatio": quantities})})
+	budgetFields = fields{
+		"spec":   only(fields{"selector minAvailable maxUnavailable unhealthyPodEvictionPolicy": whole}),
+		"status": only(fields{"disruptionsAllowed currentHealthy desiredHealthy expectedPods": whole}),
+	}
+)

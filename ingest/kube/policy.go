@@ -1,0 +1,81 @@
+package kube
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/headroom-dev/headroom/internal/fleet"
+)
+
+// scaler is an HPA of either version: all that v1 has and v2 lacks is its one target.
+type scaler struct {
+	metav1.ObjectMeta `json:"metadata"`
+	Spec              struct {
+		autoscalingv2.HorizontalPodAutoscalerSpec
+		TargetCPU *int32 `json:"targetCPUUtilizationPercentage"`
+	} `json:"spec"`
+}
+
+func (f *facts) scaler(self fleet.Instance, hpa *scaler) {
+	spec := &hpa.Spec
+	f.text(self, fleet.ScaleTarget, spec.ScaleTargetRef.Name)
+	f.count(self, fleet.MinReplicas, orOne(spec.MinReplicas))
+	f.count(self, fleet.MaxReplicas, &spec.MaxReplicas)
+	f.count(self, fleet.TargetUtilization(fleet.CPU), spec.TargetCPU)
+	for _, metric := range spec.Metrics {
+		if m := metric.Resource; m != nil {
+			f.count(self, fleet.TargetUtilization(fleet.Resource(m.Name)), m.Target.AverageUtilization)
+		} else if m := metric.ContainerResource; m != nil {
+			f.count(self, fleet.TargetUtilization(fleet.Resource(m.Name)), m.Target.AverageUtilization)
+		}
+	}
+	if spec.Behavior != nil && spec.Behavior.ScaleDown != nil {
+		f.count(self, fleet.ScaleDownWindow, spec.Behavior.ScaleDown.StabilizationWindowSeconds)
+	}
+}
+
+func (f *facts) quota(self fleet.Instance, quota *corev1.ResourceQuota) {
+	items := func(attribute func(string) fleet.Attribute, list corev1.ResourceList) {
+		for _, name := range slices.Sorted(maps.Keys(list)) {
+			item := string(name)
+			isCPU := strings.TrimPrefix(strings.TrimPrefix(item, "requests."), "limits.") == string(fleet.CPU)
+			f.set(self, attribute(item), fleet.Value{Amount: amountOf(list[name], isCPU)})
+		}
+	}
+	items(fleet.QuotaHard, quota.Spec.Hard)
+	items(fleet.QuotaUsed, quota.Status.Used)
+}
+
+func (f *facts) limitRange(self fleet.Instance, limits *corev1.LimitRange) {
+	const ratio = "maxLimitRequestRatio"
+	for _, limit := range limits.Spec.Limits {
+		// The API server fills these in, so a file from Git reads as the same object from a cluster.
+		if limit.Type == corev1.LimitTypeContainer {
+			limit.Default = overlay(limit.Max, limit.Default)
+			limit.DefaultRequest = overlay(limit.Min, limit.Default, limit.DefaultRequest)
+		}
+		bounds := map[string]corev1.ResourceList{
+			"min": limit.Min, "max": limit.Max, "default": limit.Default, "defaultRequest": limit.DefaultRequest, ratio: limit.MaxLimitRequestRatio,
+		}
+		for _, constraint := range slices.Sorted(maps.Keys(bounds)) {
+			for _, name := range slices.Sorted(maps.Keys(bounds[constraint])) {
+				amount := amountOf(bounds[constraint][name], constraint == ratio || name == corev1.ResourceCPU)
+				f.set(self, fleet.RangeBound(string(limit.Type), constraint, fleet.Resource(name)), fleet.Value{Amount: amount})
+			}
+		}
+	}
+}
+
+// overlay merges lists. Later ones win.
+func overlay(lists ...corev1.ResourceList) corev1.ResourceList {
+	merged := corev1.ResourceList{}
+	for _, list := range lists {
+		maps.Copy(merged, list)
+	}
+	return merged
+}
