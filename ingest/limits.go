@@ -16,6 +16,8 @@ const (
 	MaxColumns = 16384
 	// MaxContainers counts each container of each pod. Kubernetes supports 300,000 at a time.
 	MaxContainers = 2_000_000
+	// MaxSeries counts the metric series of one input that Headroom has a use for, some 30 to a container.
+	MaxSeries = 5_000_000
 	// MaxNameBytes is the longest name that Kubernetes gives anything.
 	MaxNameBytes = 253
 )

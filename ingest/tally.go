@@ -60,6 +60,7 @@ type FileTally struct {
 	all     *Tally
 	file    *fleet.ImportedFile
 	dropped []fleet.Dropped
+	skipped int64
 	warned  map[string]bool
 }
 
@@ -68,6 +69,15 @@ func (f *FileTally) Row() {
 	f.file.RowsRead++
 	f.all.summary.RowsRead++
 }
+
+// Skip counts a sound row that Headroom has no use for. It has no part in whether the file is mostly bad.
+func (f *FileTally) Skip() {
+	f.Row()
+	f.skipped++
+}
+
+// Name is the file's name, for errors.
+func (f *FileTally) Name() string { return f.file.Name }
 
 // Drop counts a row that is left out.
 func (f *FileTally) Drop(reason string, line int) {
@@ -137,9 +147,10 @@ func (f *FileTally) Finish() error {
 			commonest = d
 		}
 	}
-	if total*2 <= f.file.RowsRead {
+	rows := f.file.RowsRead - f.skipped
+	if total*2 <= rows {
 		return nil
 	}
 	return fleet.Errorf(fleet.Invalid, "%s; the file is refused, as %d of its %d rows cannot be used",
-		commonest.Reason, total, f.file.RowsRead).At(f.file.Name, commonest.Line)
+		commonest.Reason, total, rows).At(f.file.Name, commonest.Line)
 }

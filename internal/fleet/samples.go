@@ -12,6 +12,10 @@ type Series struct {
 	Instance
 	// Labels holds the other labels that give the samples their meaning.
 	Labels map[string]string
+	// Ceiling is the highest possible sample, and Usage says that the samples measure use. They spare
+	// an import a look-up for each sample, and are not stored.
+	Ceiling float64
+	Usage   bool
 }
 
 // Samples is raw samples of any series, in any order. The slices are parallel.
