@@ -14,23 +14,14 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-)
 
-func skipUnlessRequired(t *testing.T, reason string) {
-	t.Helper()
-	if os.Getenv("HEADROOM_TEST_REQUIRE_TOOLS") != "" {
-		t.Fatal(reason)
-	}
-	t.Skip(reason)
-}
+	"github.com/headroom-dev/headroom/internal/testtools"
+)
 
 // render returns the page's DOM once it has settled, and the browser's log.
 func render(t *testing.T, url string) (dom, log string) {
 	t.Helper()
-	chromium, err := exec.LookPath("chromium")
-	if err != nil {
-		skipUnlessRequired(t, "chromium is not on PATH")
-	}
+	chromium := testtools.Program(t, "chromium")
 	args := []string{
 		"--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync",
 		"--disable-background-networking", "--disable-component-update",
@@ -52,7 +43,7 @@ func render(t *testing.T, url string) (dom, log string) {
 
 func TestGraphiQLRendersFromThisServerAlone(t *testing.T) {
 	if !isFile(dist, graphiqlPage) {
-		skipUnlessRequired(t, "the pages are not built: run make test")
+		testtools.Missing(t, "the pages are not built: run make test")
 	}
 	var introspected atomic.Bool
 	mux := http.NewServeMux()
