@@ -1,0 +1,181 @@
+package promapi
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"math/rand/v2"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/headroom-dev/headroom/internal/fleet"
+)
+
+// client makes the API's calls, and repeats those that fail for a passing reason.
+type client struct {
+	http *http.Client
+	// base holds no credentials. Its query is in params.
+	base     url.URL
+	params   url.Values
+	header   http.Header
+	secrets  *strings.Replacer
+	slots    chan struct{}
+	attempts int
+	pause    time.Duration
+	maxReply int64
+	gate     *gate
+	warn     func(string)
+}
+
+func (c *client) String() string { return c.base.String() }
+
+func seconds(t fleet.Time) []string { return []string{strconv.FormatInt(int64(t), 10)} }
+
+func (c *client) query(ctx context.Context, query string, at fleet.Time) ([]series, error) {
+	return c.evaluate(ctx, "query", url.Values{"query": {query}, "time": seconds(at)})
+}
+
+func (c *client) queryRange(ctx context.Context, query string, first, last, step fleet.Time) ([]series, error) {
+	return c.evaluate(ctx, "query_range", url.Values{"query": {query}, "start": seconds(first), "end": seconds(last), "step": seconds(step)})
+}
+
+func (c *client) evaluate(ctx context.Context, path string, form url.Values) ([]series, error) {
+	form.Set("max_source_resolution", "0s") // Thanos: no downsampled data.
+	form.Set("nocache", "1")                // VictoriaMetrics: no moving of start and end.
+	var data struct {
+		Result []struct {
+			Metric        map[string]string
+			Value, Values points
+		}
+	}
+	if err := c.call(ctx, http.MethodPost, path, form, &data); err != nil {
+		return nil, err
+	}
+	found := make([]series, len(data.Result))
+	for i, result := range data.Result {
+		delete(result.Metric, "__name__")
+		found[i] = series{result.Metric, append(result.Values, result.Value...)}
+	}
+	return found, nil
+}
+
+// labelValues may list more than there is in the window, as servers answer from whole blocks.
+func (c *client) labelValues(ctx context.Context, label, selector string, window fleet.Window) (values []string, err error) {
+	form := url.Values{"start": seconds(window.From), "end": seconds(window.To)}
+	if selector != "" {
+		form.Set("match[]", selector)
+	}
+	err = c.call(ctx, http.MethodGet, "label/"+label+"/values", form, &values)
+	return values, err
+}
+
+func (c *client) call(ctx context.Context, method, path string, form url.Values, data any) error {
+	form.Set("partial_response", "false")  // Thanos
+	form.Set("deny_partial_response", "1") // VictoriaMetrics
+	select {
+	case c.slots <- struct{}{}:
+		defer func() { <-c.slots }()
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	for attempt := 1; ; attempt++ {
+		if err := c.gate.wait(ctx); err != nil {
+			return err
+		}
+		err := c.attempt(ctx, method, path, form, data)
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
+		passing, ok := errors.AsType[*setback](err)
+		if !ok {
+			return err
+		}
+		if attempt == c.attempts {
+			return fleet.Errorf(fleet.Unavailable, "%s (tried %d times)", passing.reason, attempt)
+		}
+		longest := c.pause << (attempt - 1)
+		c.gate.close(max(passing.retryAfter, longest/2+rand.N(longest/2)))
+	}
+}
+
+func (c *client) attempt(ctx context.Context, method, path string, form url.Values, data any) error {
+	address, params, body := c.base, maps.Clone(c.params), form.Encode()
+	if method == http.MethodGet {
+		maps.Copy(params, form)
+		body = ""
+	}
+	address.Path, address.RawQuery = address.Path+"/api/v1/"+path, params.Encode()
+	request, err := http.NewRequestWithContext(ctx, method, address.String(), strings.NewReader(body))
+	if err != nil {
+		return c.transportError(err)
+	}
+	request.Header = http.Header{
+		"Accept": {"application/json"}, "Content-Type": {"application/x-www-form-urlencoded"}, "User-Agent": {"headroom"},
+		"Cache-Control": {"no-store"}, // Mimir and Thanos: answers that are read once should not push others out.
+	}
+	maps.Copy(request.Header, c.header)
+	request.Host = c.header.Get("Host")
+	response, err := c.http.Do(request)
+	if err != nil {
+		return c.transportError(err)
+	}
+	defer response.Body.Close()
+	text, err := io.ReadAll(io.LimitReader(response.Body, c.maxReply+1))
+	if err != nil {
+		return c.transportError(err)
+	}
+	if int64(len(text)) > c.maxReply {
+		return &refusal{fmt.Sprintf("its reply is over %d MiB", c.maxReply>>20)}
+	}
+	answer := reply{Data: data}
+	if err := json.Unmarshal(text, &answer); err != nil || answer.Status != "success" || response.StatusCode != http.StatusOK {
+		return c.replyError(response, answer, text)
+	}
+	if answer.IsPartial {
+		return &setback{reason: c.String() + " gives only a partial answer, as some of its storage is down"}
+	}
+	for _, warning := range answer.Warnings {
+		c.warn(fmt.Sprintf("%s warns: %s", c, c.excerpt(warning)))
+	}
+	return nil
+}
+
+type reply struct {
+	Status, ErrorType, Error string
+	Warnings                 []string
+	IsPartial                bool
+	Data                     any
+}
+
+// gate holds back every query, not just the one that failed, while the server recovers.
+type gate struct {
+	mu    sync.Mutex
+	opens time.Time
+}
+
+func (g *gate) close(length time.Duration) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if opens := time.Now().Add(length); opens.After(g.opens) {
+		g.opens = opens
+	}
+}
+
+func (g *gate) wait(ctx context.Context) error {
+	g.mu.Lock()
+	left := time.Until(g.opens)
+	g.mu.Unlock()
+	select {
+	case <-time.After(left):
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}

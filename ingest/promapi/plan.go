@@ -1,0 +1,105 @@
+package promapi
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/headroom-dev/headroom/internal/fleet"
+)
+
+const (
+	cpuMetric    = "container_cpu_usage_seconds_total"
+	memoryMetric = "container_memory_working_set_bytes"
+
+	// stepLabel keeps samples at a step of our choosing apart from the raw samples of the same series.
+	stepLabel = "headroom_step"
+)
+
+func isUsage(name string) bool { return name == cpuMetric || name == memoryMetric }
+
+// isSecondary reports whether a metric changes with every scrape, but is not what containers are sized on.
+func isSecondary(name string) bool {
+	return strings.HasPrefix(name, "container_") && !strings.HasPrefix(name, "container_spec_") &&
+		name != "container_start_time_seconds" && name != "container_oom_events_total"
+}
+
+// filters lists disjoint matchers that leave pause containers and parent cgroups on the server.
+func (s *Source) filters(name string) []string {
+	if !strings.HasPrefix(name, "container_") {
+		return []string{""}
+	}
+	filters, old := []string{`container!="",container!="POD"`}, `container="",container_name!="",container_name!="POD"`
+	if strings.HasPrefix(name, "container_network_") {
+		// The pause container holds the pod's network.
+		filters, old = []string{`pod!=""`}, `pod="",pod_name!=""`
+	}
+	if s.oldLabels {
+		filters = append(filters, old)
+	}
+	if isUsage(name) {
+		// The root cgroup is the node's own use.
+		filters = append(filters, `id="/",container="",container_name=""`)
+	}
+	return filters
+}
+
+// metric fetches one metric in the cheapest way that loses nothing of weight.
+func (p *pull) metric(ctx context.Context, whole part) error {
+	switch {
+	case isUsage(whole.metric), strings.HasPrefix(whole.metric, "DCGM_"):
+		return p.raw(ctx, whole, nil)
+	case isSecondary(whole.metric):
+		return p.divide(ctx, "stepped", whole, p.stepped)
+	}
+	return p.state(ctx, whole)
+}
+
+// raw writes every sample, but for the series that skip names.
+func (p *pull) raw(ctx context.Context, whole part, skip map[string]bool) error {
+	return p.divide(ctx, "raw", whole, func(ctx context.Context, piece part) error {
+		// A range is closed in Prometheus 2 and open on the left in 3, so ask for a little more and trim.
+		found, err := p.api.query(ctx, fmt.Sprintf("%s[%ds]", piece.selection, piece.Seconds()+1), piece.To)
+		if err != nil {
+			return err
+		}
+		for _, one := range found {
+			if len(skip) > 0 && skip[one.key()] {
+				continue
+			}
+			one.points = slices.DeleteFunc(one.points, func(at point) bool { return !piece.Contains(fleet.Time(at.millis / 1000)) })
+			if err := p.out.write(piece.metric, 0, one); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// stepped writes the highest value of each slot. That keeps a gauge's peaks, is a counter's latest value, and,
+// unlike a bare selector, does not make a series linger after its end.
+func (p *pull) stepped(ctx context.Context, piece part) error {
+	first, last := piece.From.Ceil(fleet.Slot), (piece.To - 1).Floor(fleet.Slot)
+	if last < first {
+		return nil
+	}
+	// A counter is dated when it was read, and a gauge at the start of the slot that it describes.
+	lag := fleet.Time(fleet.Slot)
+	if strings.HasSuffix(piece.metric, "_total") {
+		lag = 0
+	}
+	found, err := p.api.queryRange(ctx, fmt.Sprintf("max_over_time(%s[%ds])", piece.selection, fleet.Slot), first+lag, last+lag, fleet.Slot)
+	if err != nil {
+		return err
+	}
+	for _, one := range found {
+		for i := range one.points {
+			one.points[i].millis -= int64(lag) * 1000
+		}
+		if err := p.out.write(piece.metric, fleet.Slot, one); err != nil {
+			return err
+		}
+	}
+	return nil
+}

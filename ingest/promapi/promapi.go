@@ -1,0 +1,109 @@
+// Package promapi pulls history from the Prometheus query API, which Thanos, Mimir and VictoriaMetrics also
+// serve, and writes it as VictoriaMetrics JSON lines. It decides how to ask; what series mean is for package metrics.
+package promapi
+
+import (
+	"context"
+	"io"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/headroom-dev/headroom/ingest/metrics"
+	"github.com/headroom-dev/headroom/internal/fleet"
+)
+
+// Prometheus runs 20 queries at once by default, so this leaves most of them to dashboards and alerts.
+const defaultConcurrency = 4
+
+// Config says where the server is and how to be let in. Only URL is required.
+type Config struct {
+	// URL is what comes before /api/v1, any path prefix included.
+	URL                string
+	BearerToken        string
+	Username, Password string
+	Headers            http.Header
+
+	CAFile, CertFile, KeyFile string
+	InsecureSkipVerify        bool
+
+	// Selector holds label matchers that every series must meet, such as cluster="prod".
+	Selector string
+	// Concurrency bounds the queries in flight.
+	Concurrency int
+	// Warn gets each warning once, and is never called concurrently.
+	Warn func(string)
+}
+
+// Source is one server. Once Probe has returned, it is safe for concurrent use.
+type Source struct {
+	api      *client
+	selector string
+	// names are the metrics to ask for.
+	names []string
+	// oldLabels is whether series may have container_name and pod_name, as before Kubernetes 1.16.
+	oldLabels bool
+
+	mu     sync.Mutex
+	shapes map[string]shape
+}
+
+// New checks the settings, without contacting the server.
+func New(config Config) (*Source, error) {
+	if config.Concurrency <= 0 {
+		config.Concurrency = defaultConcurrency
+	}
+	api, err := newClient(config)
+	if err != nil {
+		return nil, err
+	}
+	return &Source{
+		api:       api,
+		selector:  strings.Trim(config.Selector, "{}, \t\n"),
+		names:     slices.Clone(metrics.WantedNames()),
+		oldLabels: true,
+		shapes:    map[string]shape{},
+	}, nil
+}
+
+// Pull writes the samples of a window of up to six hours. Windows can be pulled in any order.
+func (s *Source) Pull(ctx context.Context, window fleet.Window, w io.Writer) error {
+	if _, err := io.WriteString(w, "{}\n"); err != nil || window.Empty() {
+		return err
+	}
+	p := &pull{Source: s, out: &output{w: w}, settled: fleet.TimeOf(time.Now()) - settling}
+	if err := p.each(ctx, window, isUsage); err != nil {
+		return err
+	}
+	if p.out.empty() && s.holdsNothing(ctx, window) {
+		return nil
+	}
+	return p.each(ctx, window, func(name string) bool { return !isUsage(name) })
+}
+
+// pull is one call of Pull.
+type pull struct {
+	*Source
+	out *output
+	// settled is the time up to which the server can tell that a series went on.
+	settled fleet.Time
+}
+
+func (p *pull) each(ctx context.Context, window fleet.Window, include func(name string) bool) error {
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(cap(p.api.slots))
+	for _, name := range p.names {
+		if !include(name) {
+			continue
+		}
+		for _, filter := range p.filters(name) {
+			whole := part{selection{metric: name}.and(p.selector).and(filter), window}
+			group.Go(func() error { return p.metric(ctx, whole) })
+		}
+	}
+	return group.Wait()
+}

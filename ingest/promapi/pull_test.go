@@ -1,0 +1,177 @@
+package promapi
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httputil"
+	"net/url"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/headroom-dev/headroom/internal/fleet"
+	"github.com/headroom-dev/headroom/internal/testtools"
+)
+
+const (
+	requestMetric = "kube_pod_container_resource_requests"
+	rssMetric     = "container_memory_rss"
+)
+
+// history is synthetic: scrapes on the half minute, so that some fall on the very edges of windows.
+func history() string {
+	var text strings.Builder
+	add := func(metric, labels string, fromMinute, toMinute int, value func(minute int) int) {
+		for second := fromMinute * 60; second < toMinute*60; second += 30 {
+			fmt.Fprintf(&text, "%s{%s} %d %d\n", metric, labels, value(second/60), int(midnight)+second)
+		}
+	}
+	one, rising := func(int) int { return 1 }, func(minute int) int { return minute + 60 }
+	for i := range 12 {
+		add(cpuMetric, fmt.Sprintf(`namespace="n%d",pod="p%d",container="app"`, i%3, i), -60, 420, rising)
+	}
+	add(cpuMetric, `namespace="n0",pod="old",container_name="app"`, 0, 10, rising)
+	add(cpuMetric, `namespace="n0",pod="pause",container="POD"`, 0, 360, rising)
+	add(cpuMetric, `namespace="n0",pod="parent"`, 0, 360, rising)
+	add(rssMetric, `namespace="n0",pod="p0",container="app"`, 11, 19, rising)
+	add(requestMetric, `namespace="n0",pod="steady"`, -60, 420, one)
+	add(requestMetric, `namespace="n0",pod="brief.1"`, 61, 63, one)
+	add(requestMetric, `namespace="n0",pod="late"`, 1, 420, one)
+	add(requestMetric, `namespace="n0",pod="early"`, -60, 359, one)
+	add(requestMetric, `namespace="n0",pod="resized"`, -60, 420, func(minute int) int { return 1 + minute/300 })
+	add(requestMetric, `namespace="n0",pod="gapped"`, -60, 100, one)
+	add(requestMetric, `namespace="n0",pod="gapped"`, 120, 420, one)
+	return text.String() + "# EOF\n"
+}
+
+// pulled lists the samples of each "metric pod step".
+func pulled(t *testing.T, source *Source, windows ...fleet.Window) map[string][]point {
+	var out bytes.Buffer
+	for _, window := range windows {
+		require.NoError(t, source.Pull(t.Context(), window, &out))
+	}
+	found := map[string][]point{}
+	for text := range bytes.Lines(out.Bytes()) {
+		var line struct {
+			Metric     map[string]string
+			Values     []float64
+			Timestamps []int64
+		}
+		require.NoError(t, json.Unmarshal(text, &line))
+		key := strings.TrimSpace(line.Metric["__name__"] + " " + line.Metric["pod"] + " " + line.Metric[stepLabel])
+		for i, millis := range line.Timestamps {
+			found[key] = append(found[key], point{millis - int64(midnight)*1000, line.Values[i]})
+		}
+		slices.SortFunc(found[key], func(a, b point) int { return int(a.millis - b.millis) })
+	}
+	delete(found, "")
+	return found
+}
+
+// front puts a handler before a server. It passes on the requests that the handler does not answer.
+func front(t *testing.T, server string, answered func(w http.ResponseWriter, query string) bool) string {
+	target, err := url.Parse(server)
+	require.NoError(t, err)
+	proxy := httputil.NewSingleHostReverseProxy(target)
+	return serve(t, func(w http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body)
+		r.Body = io.NopCloser(bytes.NewReader(body))
+		if form, _ := url.ParseQuery(string(body)); !answered(w, form.Get("query")) {
+			proxy.ServeHTTP(w, r)
+		}
+	})
+}
+
+func TestPullFromPrometheus(t *testing.T) {
+	server := testtools.Prometheus{History: history()}.Start(t)
+	probed := func(url string) *Source {
+		source := open(t, Config{URL: url})
+		require.NoError(t, source.Probe(t.Context(), sixHours))
+		return source
+	}
+	whole := pulled(t, probed(server), sixHours)
+	sameUsage := func(t *testing.T, got map[string][]point) {
+		for key, want := range whole {
+			if !strings.HasPrefix(key, requestMetric) {
+				assert.Equal(t, want, got[key], key)
+			}
+		}
+	}
+
+	t.Run("usage is raw, and only containers' own", func(t *testing.T) {
+		assert.Len(t, whole[cpuMetric+" p0"], 720)
+		assert.Len(t, whole[cpuMetric+" old"], 20)
+		assert.NotContains(t, whole, cpuMetric+" pause")
+		assert.NotContains(t, whole, cpuMetric+" parent")
+	})
+	t.Run("secondary series keep each slot's peak and do not linger", func(t *testing.T) {
+		assert.Equal(t, []point{{600_000, 75}, {900_000, 78}}, whole[rssMetric+" p0 5m"])
+	})
+	t.Run("only steady series are thinned", func(t *testing.T) {
+		assert.Len(t, whole[requestMetric+" steady 15m"], 24)
+		for pod, samples := range map[string]int{"steady": 0, "brief.1": 4, "late": 718, "early": 722, "resized": 724, "gapped": 684} {
+			assert.Len(t, whole[requestMetric+" "+pod], samples, pod)
+		}
+	})
+	t.Run("windows may be cut anywhere", func(t *testing.T) {
+		for _, cut := range []fleet.Time{1, 900, 2*fleet.Hour + 77} {
+			sameUsage(t, pulled(t, probed(server), fleet.Window{From: midnight + cut, To: sixHours.To}, fleet.Window{From: midnight, To: midnight + cut}))
+		}
+	})
+	t.Run("time before the history is cheap", func(t *testing.T) {
+		var queries atomic.Int32
+		source := probed(front(t, server, func(http.ResponseWriter, string) bool { queries.Add(1); return false }))
+		queries.Store(0)
+		assert.Empty(t, pulled(t, source, fleet.Window{From: midnight - fleet.Day, To: sixHours.To - fleet.Day}))
+		assert.LessOrEqual(t, queries.Load(), int32(4))
+	})
+	t.Run("a selector that matches nothing is reported", func(t *testing.T) {
+		assert.ErrorContains(t, open(t, Config{URL: server, Selector: `cluster="x"`}).Probe(t.Context(), sixHours), `has no `+cpuMetric+`{cluster="x"}`)
+		assert.ErrorContains(t, open(t, Config{URL: server, Selector: `cluster=x`}).Probe(t.Context(), sixHours), "a selector is written like")
+	})
+	t.Run("large replies are split", func(t *testing.T) {
+		source := probed(server)
+		source.api.maxReply = 2000
+		sameUsage(t, pulled(t, source, sixHours))
+	})
+	for _, status := range []int{413, 414, 422, 504} {
+		t.Run(fmt.Sprint("a ", status, " splits by range, then namespace, and is remembered"), func(t *testing.T) {
+			var refusals atomic.Int32
+			span := regexp.MustCompile(`^` + cpuMetric + `\{container!.*\[(\d+)s\]$`)
+			source := probed(front(t, server, func(w http.ResponseWriter, query string) bool {
+				match := span.FindStringSubmatch(query)
+				if match == nil {
+					return false
+				}
+				if length, _ := strconv.Atoi(match[1]); length < 2*fleet.Hour && strings.Contains(query, "namespace") {
+					return false
+				}
+				refusals.Add(1)
+				w.WriteHeader(status)
+				return true
+			}))
+			sameUsage(t, pulled(t, source, sixHours))
+			assert.Equal(t, int32(4), refusals.Load(), "6h, 3h, 90m and 1h")
+			sameUsage(t, pulled(t, source, sixHours))
+			assert.Equal(t, int32(4), refusals.Load())
+		})
+	}
+	t.Run("a server that refuses everything is given up on", func(t *testing.T) {
+		source := open(t, Config{URL: front(t, server, func(w http.ResponseWriter, query string) bool {
+			if query != "" {
+				http.Error(w, "too many samples", http.StatusUnprocessableEntity)
+			}
+			return query != ""
+		})})
+		assert.ErrorContains(t, source.Pull(t.Context(), sixHours, io.Discard), "refuses even 300 seconds")
+	})
+}
