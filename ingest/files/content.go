@@ -71,7 +71,8 @@ func open(ctx context.Context, name string, r io.Reader) (*content, error) {
 		decoder, err = zstd.NewReader(buffered, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxZstdWindow))
 		c.compression, c.reader, c.release = "zstd", decoder, decoder.Close
 	case adviceByMagic[string(magic)] != "":
-		return nil, fleet.Errorf(fleet.Unsupported, "%s", adviceByMagic[string(magic)]).At(name, 0)
+		advice := adviceByMagic[string(magic)]
+		return nil, &unknownFormat{advice, fleet.Errorf(fleet.Unsupported, "%s", advice).At(name, 0)}
 	default:
 		c.reader = buffered
 	}

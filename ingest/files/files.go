@@ -5,44 +5,74 @@ package files
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
-	"slices"
-	"strings"
 
 	"github.com/headroom-dev/headroom/ingest"
-	"github.com/headroom-dev/headroom/ingest/nodecsv"
-	"github.com/headroom-dev/headroom/ingest/table"
-	"github.com/headroom-dev/headroom/ingest/usagecsv"
+	"github.com/headroom-dev/headroom/ingest/metrics"
 	"github.com/headroom-dev/headroom/internal/fleet"
 )
 
+// shownPassedOver keeps a folder of other things from burying the warnings that matter.
+const shownPassedOver = 10
+
 // Import reads files into one sink, one at a time, and keeps one summary of them all.
 type Import struct {
-	opts   ingest.Options
-	tally  *ingest.Tally
-	tables []tableFormat
-}
-
-// tableFormat is a format that is known by its columns.
-type tableFormat struct {
-	name               string
-	required, optional []string
-	read               func(context.Context, *table.Reader, *ingest.FileTally) error
+	sink       ingest.Sink
+	opts       ingest.Options
+	tally      *ingest.Tally
+	names      *metrics.Names
+	tables     []tableFormat
+	passedOver []string
 }
 
 // NewImport starts an import.
 func NewImport(sink ingest.Sink, opts ingest.Options) *Import {
-	return &Import{opts: opts, tally: ingest.NewTally(), tables: []tableFormat{
-		{usagecsv.Format, usagecsv.Required, usagecsv.Optional, usagecsv.NewReader(sink, opts).Read},
-		{nodecsv.Format, nodecsv.Required, nodecsv.Optional, nodecsv.NewReader(sink, opts).Read},
-	}}
+	return &Import{sink: sink, opts: opts, tally: ingest.NewTally(), names: metrics.NewNames(), tables: tableFormats(sink, opts)}
 }
 
 // Summary says what has been read, also after a failure.
-func (i *Import) Summary() fleet.ImportSummary { return i.tally.Summary() }
+func (i *Import) Summary() fleet.ImportSummary {
+	summary := i.tally.Summary()
+	shown := min(len(i.passedOver), shownPassedOver)
+	summary.Warnings = append(summary.Warnings, i.passedOver[:shown]...)
+	if more := len(i.passedOver) - shown; more > 0 {
+		summary.Warnings = append(summary.Warnings, fmt.Sprintf("and %d more files were passed over", more))
+	}
+	return summary
+}
 
 // Read streams one file to the sink. Its name is used only in messages.
 func (i *Import) Read(ctx context.Context, name string, r io.Reader) error {
+	err := i.read(ctx, name, r)
+	if unknown, ok := errors.AsType[*unknownFormat](err); ok {
+		return unknown.cause
+	}
+	return err
+}
+
+// ReadIfKnown is Read for a file that was found in a folder. One of no known format gets a warning.
+func (i *Import) ReadIfKnown(ctx context.Context, name string, r io.Reader) error {
+	err := i.read(ctx, name, r)
+	if unknown, ok := errors.AsType[*unknownFormat](err); ok {
+		i.passedOver = append(i.passedOver, fmt.Sprintf("%s: passed over, as %s", name, unknown.brief))
+		return nil
+	}
+	return err
+}
+
+// unknownFormat says that nothing was read, since the file is in none of the formats.
+type unknownFormat struct {
+	// brief is for a warning, and cause for a failure.
+	brief string
+	cause error
+}
+
+func (u *unknownFormat) Error() string { return u.cause.Error() }
+
+func notKnown(cause error) error { return &unknownFormat{"its format is not known", cause} }
+
+func (i *Import) read(ctx context.Context, name string, r io.Reader) error {
 	if err := i.opts.Check(); err != nil {
 		return err
 	}
@@ -51,44 +81,17 @@ func (i *Import) Read(ctx context.Context, name string, r io.Reader) error {
 		return err
 	}
 	defer content.release()
-	return i.readTable(ctx, name, content)
-}
-
-func (i *Import) readTable(ctx context.Context, name string, content io.Reader) error {
-	var known []string
-	for _, format := range i.tables {
-		known = slices.Concat(known, format.required, format.optional)
-	}
-	rows, err := table.Open(name, content, i.opts, known)
-	if errors.Is(err, table.ErrNoHeader) {
-		return i.unknownFormat(name)
-	}
+	head, text, err := peekText(name, content)
 	if err != nil {
 		return err
 	}
-	format := slices.MaxFunc(i.tables, func(a, b tableFormat) int { return a.likeness(rows) - b.likeness(rows) })
-	if format.likeness(rows) == 0 {
-		return i.unknownFormat(name)
-	}
-	return format.read(ctx, rows, i.tally.File(name, format.name))
-}
-
-// likeness is the percentage of the format's required columns that the table has. The nearest format is
-// taken, so that its reader can say what is missing.
-func (f tableFormat) likeness(rows *table.Reader) int {
-	found := 0
-	for _, column := range f.required {
-		if rows.Has(column) {
-			found++
+	for _, format := range textFormats {
+		if format.sniff(head) {
+			return format.read(ctx, i, name, text, i.tally.File(name, format.name))
 		}
 	}
-	return 100 * found / len(f.required)
-}
-
-func (i *Import) unknownFormat(name string) error {
-	var expected []string
-	for _, format := range i.tables {
-		expected = append(expected, format.name+" has the columns "+strings.Join(format.required, ", "))
+	if err := i.whyNoTable(name, head); err != nil {
+		return err
 	}
-	return fleet.Errorf(fleet.Invalid, "the format is not known: in UTF-8 or UTF-16, %s", strings.Join(expected, "; ")).At(name, 0)
+	return i.readTable(ctx, name, text)
 }

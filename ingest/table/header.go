@@ -76,11 +76,20 @@ func (r *Reader) readHeader(known []string) error {
 		return err
 	}
 	r.headerText = bytes.Clone(r.text)
-	for i := range r.width() {
-		name := string(r.cell(i))
-		r.header, r.keys = append(r.header, name), append(r.keys, key(name))
+	names := make([]string, r.width())
+	for i := range names {
+		names[i] = string(r.cell(i))
 	}
+	r.SetHeader(names)
 	return nil
+}
+
+// SetHeader names the columns, for a format whose header is not cut as its rows are.
+func (r *Reader) SetHeader(names []string) {
+	r.header, r.keys = names, make([]string, len(names))
+	for i, name := range names {
+		r.keys[i] = key(name)
+	}
 }
 
 // likeliestHeader returns a scanner just before the first row with most known names, and their number.

@@ -29,7 +29,7 @@ type Amounts struct {
 
 // Amounts declares that a column holds numbers, so that they can settle the file's decimal mark.
 func (r *Reader) Amounts(c Column, unit *Unit) Amounts {
-	if c != Absent {
+	if c != Absent && !slices.Contains(r.numbers.columns, c) {
 		r.numbers.columns = append(r.numbers.columns, c)
 	}
 	return Amounts{c, unit}

@@ -29,6 +29,9 @@ type scanner struct {
 	unquoted []byte
 }
 
+// ErrLongLine says that a line is longer than ingest.MaxLineBytes.
+var ErrLongLine = errors.New("the line is longer than the limit")
+
 var errEndOfBuffer = errors.New("no more is buffered")
 
 // fork returns a scanner over the buffered rows that follow, and leaves s as it is.
@@ -62,7 +65,7 @@ func (s *scanner) lineEnd(from int) (int, error) {
 		case len(s.unread) > ingest.MaxLineBytes && from > 0:
 			return 0, fleet.Errorf(fleet.TooLarge, "a quote is not closed within %s", fleet.Bytes(ingest.MaxLineBytes))
 		case len(s.unread) > ingest.MaxLineBytes:
-			return 0, fleet.Errorf(fleet.TooLarge, "the line is longer than the limit of %s", fleet.Bytes(ingest.MaxLineBytes))
+			return 0, fleet.Errorf(fleet.TooLarge, "%w of %s", ErrLongLine, fleet.Bytes(ingest.MaxLineBytes))
 		case s.end == nil:
 			s.fill()
 		case errors.Is(s.end, io.EOF) && from < len(s.unread):

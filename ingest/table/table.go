@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"iter"
 	"unicode"
 	"unicode/utf8"
 
@@ -106,8 +107,13 @@ func (r *Reader) Err() error { return r.err }
 
 // Fail ends the reading with an error at the current line, unless it has already failed.
 func (r *Reader) Fail(code fleet.Code, format string, args ...any) {
+	r.FailAt(r.line, code, format, args...)
+}
+
+// FailAt is Fail for a fault on another line.
+func (r *Reader) FailAt(line int, code fleet.Code, format string, args ...any) {
 	if r.err == nil {
-		r.err = fleet.Errorf(code, format, args...).At(r.name, r.line)
+		r.err = fleet.Errorf(code, format, args...).At(r.name, line)
 	}
 }
 
@@ -150,11 +156,24 @@ func (r *Reader) CheckName(c Column) {
 	}
 }
 
+// Preview yields the buffered rows that follow, a megabyte at most, without moving on.
+// Each is a function that returns its cells.
+func (r *Reader) Preview() iter.Seq[func(Column) []byte] {
+	return func(yield func(func(Column) []byte) bool) {
+		ahead := &Reader{scanner: *r.fork()}
+		for ahead.scan() == nil {
+			if !yield(ahead.Cell) {
+				return
+			}
+		}
+	}
+}
+
 // lookAhead shows the given columns of the buffered rows to visit, until it returns true.
 func (r *Reader) lookAhead(columns []Column, visit func(cell []byte) bool) {
-	for ahead := r.fork(); ahead.scan() == nil; {
+	for cell := range r.Preview() {
 		for _, c := range columns {
-			if int(c) < ahead.width() && visit(ahead.cell(int(c))) {
+			if text := cell(c); len(text) > 0 && visit(text) {
 				return
 			}
 		}

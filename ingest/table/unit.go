@@ -20,9 +20,11 @@ type scale struct{ ten, two int }
 // The units that a column can be read in.
 var (
 	// Millicores reads cores, or a Kubernetes quantity, and gives millicores.
-	Millicores = &Unit{"0.25 or 250m", 3, map[string]scale{
-		"n": {ten: -9}, "u": {ten: -6}, "m": {ten: -3}, "core": {}, "cores": {}, "vCPU": {}, "vCPUs": {},
-	}}
+	Millicores = &Unit{"0.25 or 250m", 3, coreSuffixes}
+	// Cores reads the same, and gives cores.
+	Cores = &Unit{"0.25 or 250m", 0, coreSuffixes}
+	// Exact reads a number that must not have been rounded for display, such as a counter.
+	Exact = &Unit{"1234.5, with no unit", 0, nil}
 	// Bytes reads bytes, a Kubernetes quantity, or a size such as 1.5 GiB.
 	Bytes = &Unit{"536870912 or 512Mi", 0, byteSuffixes()}
 	// Count reads a number of things, or a Kubernetes quantity of an extended resource.
@@ -30,6 +32,10 @@ var (
 	// Ratio reads a share, or a percentage.
 	Ratio = &Unit{"0.25 or 25%", 0, map[string]scale{"%": {ten: -2}}}
 )
+
+var coreSuffixes = map[string]scale{
+	"n": {ten: -9}, "u": {ten: -6}, "m": {ten: -3}, "core": {}, "cores": {}, "vCPU": {}, "vCPUs": {},
+}
 
 var multiples = map[string]scale{
 	"k": {ten: 3}, "K": {ten: 3}, "M": {ten: 6}, "G": {ten: 9}, "T": {ten: 12}, "P": {ten: 15},
@@ -43,6 +49,8 @@ func byteSuffixes() map[string]scale {
 		suffixes[prefix+"B"] = by
 	}
 	suffixes["B"], suffixes["bytes"] = scale{}, scale{}
+	// Grafana's "short" unit.
+	suffixes["Mil"], suffixes["Bil"] = scale{ten: 6}, scale{ten: 9}
 	return suffixes
 }
 
