@@ -1,0 +1,192 @@
+package remotewrite
+
+import (
+	"context"
+	"math"
+	"unicode/utf8"
+
+	"github.com/prometheus/prometheus/model/labels"
+	"google.golang.org/protobuf/encoding/protowire"
+
+	"github.com/headroom-dev/headroom/ingest/metrics"
+	"github.com/headroom-dev/headroom/internal/fleet"
+)
+
+// The fields that are read, each as its number and wire type.
+const (
+	requestSeries = 1<<3 | uint64(protowire.BytesType)
+	seriesLabel   = 1<<3 | uint64(protowire.BytesType)
+	seriesSample  = 2<<3 | uint64(protowire.BytesType)
+	labelName     = 1<<3 | uint64(protowire.BytesType)
+	labelValue    = 2<<3 | uint64(protowire.BytesType)
+	sampleValue   = 1<<3 | uint64(protowire.Fixed64Type)
+	sampleMillis  = 2<<3 | uint64(protowire.VarintType)
+)
+
+// maxLabels is far more than kube_node_labels has on a node that lists every feature of its CPU.
+const maxLabels = 4096
+
+var errMalformed = fleet.Errorf(fleet.Invalid, "the request is not a %s: its protobuf is malformed", message1)
+
+// next splits off a message's first field. The content is without its length. A malformed field has tag 0.
+func next(message []byte) (tag uint64, content, rest []byte) {
+	// Nearly every field is a label, with a one-byte tag and length.
+	if len(message) >= 2 && uint64(message[0]) == seriesLabel && message[1] < 0x80 {
+		if end := 2 + int(message[1]); end <= len(message) {
+			return seriesLabel, message[2:end], message[end:]
+		}
+	}
+	number, wireType, n := protowire.ConsumeTag(message)
+	if n < 0 {
+		return 0, nil, nil
+	}
+	message = message[n:]
+	if wireType == protowire.BytesType {
+		content, n = protowire.ConsumeBytes(message)
+	} else if n = protowire.ConsumeFieldValue(number, wireType, message); n >= 0 {
+		content = message[:n]
+	}
+	if n < 0 {
+		return 0, nil, nil
+	}
+	return protowire.EncodeTag(number, wireType), content, message[n:]
+}
+
+type reader struct {
+	w       *metrics.Writer
+	builder labels.ScratchBuilder
+	// invalid is about the first series that was left out.
+	invalid error
+}
+
+func readRequest(ctx context.Context, request []byte, w *metrics.Writer) error {
+	r := reader{w: w}
+	for count := 0; len(request) > 0; {
+		tag, content, rest := next(request)
+		switch request = rest; tag {
+		case 0:
+			return errMalformed
+		case requestSeries:
+			count++
+			if err := r.series(ctx, content, count); err != nil {
+				return err
+			}
+		}
+	}
+	return r.invalid
+}
+
+// series reads one TimeSeries. Its place in the request stands in for a line number.
+func (r *reader) series(ctx context.Context, message []byte, place int) error {
+	// Encoders write the labels first, so their bytes spell the series. Any other order is read the slow way.
+	labelsEnd, scattered := 0, false
+	for unread := message; len(unread) > 0; {
+		tag, _, rest := next(unread)
+		switch {
+		case tag == 0:
+			return errMalformed
+		case tag == seriesLabel && labelsEnd == len(message)-len(unread):
+			labelsEnd = len(message) - len(rest)
+		case tag == seriesLabel:
+			scattered = true
+		}
+		unread = rest
+	}
+	var (
+		series   *fleet.Series
+		known    bool
+		spelling []byte
+		err      error
+	)
+	if !scattered && labelsEnd > 0 {
+		spelling = message[:labelsEnd]
+		series, known = r.w.Known(spelling)
+	}
+	if !known {
+		if series, err = r.define(spelling, message, place); err != nil {
+			return err
+		}
+	}
+	for unread := message[labelsEnd:]; len(unread) > 0; {
+		tag, content, rest := next(unread)
+		if unread = rest; tag != seriesSample {
+			continue
+		}
+		millis, value, ok := readSample(content)
+		if !ok {
+			return errMalformed
+		}
+		if err := r.w.Add(ctx, series, millis, value, place); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *reader) define(spelling, message []byte, place int) (*fleet.Series, error) {
+	r.builder.Reset()
+	fault := ""
+	for count := 0; len(message) > 0; {
+		tag, content, rest := next(message)
+		if message = rest; tag != seriesLabel {
+			continue
+		}
+		name, value, ok := readLabel(content)
+		switch count++; {
+		case !ok:
+			return nil, errMalformed
+		case count > maxLabels, len(name)+len(value) > fleet.MiB:
+			return nil, fleet.Errorf(fleet.TooLarge, "series %d of the request is past the limit of %d labels, of 1Mi each", place, maxLabels)
+		case len(name) == 0 || !utf8.Valid(name) || !utf8.Valid(value):
+			fault = "has a label that has no name or is not UTF-8"
+		case len(value) > 0:
+			r.builder.Add(string(name), string(value))
+		}
+	}
+	r.builder.Sort()
+	set := r.builder.Labels()
+	if _, repeated := set.HasDuplicateLabelNames(); repeated {
+		fault = "has two labels of one name"
+	} else if fault == "" && !set.Has("__name__") {
+		fault = "has no metric name"
+	}
+	if fault == "" {
+		return r.w.Define(spelling, set, place)
+	}
+	if r.invalid == nil {
+		r.invalid = fleet.Errorf(fleet.Invalid, "series %d of the request %s: %.200q", place, fault, set.String())
+	}
+	return nil, nil
+}
+
+func readLabel(message []byte) (name, value []byte, ok bool) {
+	for len(message) > 0 {
+		tag, content, rest := next(message)
+		switch message = rest; tag {
+		case 0:
+			return nil, nil, false
+		case labelName:
+			name = content
+		case labelValue:
+			value = content
+		}
+	}
+	return name, value, true
+}
+
+func readSample(message []byte) (millis int64, value float64, ok bool) {
+	for len(message) > 0 {
+		tag, content, rest := next(message)
+		switch message = rest; tag {
+		case 0:
+			return 0, 0, false
+		case sampleValue:
+			bits, _ := protowire.ConsumeFixed64(content)
+			value = math.Float64frombits(bits)
+		case sampleMillis:
+			unsigned, _ := protowire.ConsumeVarint(content)
+			millis = int64(unsigned)
+		}
+	}
+	return millis, value, true
+}
