@@ -1,8 +1,128 @@
 package metrics
 
-import "github.com/headroom-dev/headroom/internal/fleet"
+import (
+	"cmp"
+	"slices"
 
-const second = 1000
+	"github.com/headroom-dev/headroom/internal/fleet"
+)
 
-// Derive turns samples into records for a window of whole hours.
-func Derive(fleet.Window, []fleet.Sampled) *fleet.Batch { return &fleet.Batch{} }
+// Derive turns samples into records for a window of whole hours. It must be given every series of a pod or
+// object together, with its samples from fleet.SampleReach before the window to as long after it.
+// A container is said to have no request or limit only if some series in the call shows that those are exported.
+func Derive(window fleet.Window, series []fleet.Sampled) *fleet.Batch {
+	series = slices.Clone(series)
+	slices.SortFunc(series, func(a, b fleet.Sampled) int {
+		if a.Instance != b.Instance {
+			return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Pod, b.Pod), cmp.Compare(a.Container, b.Container))
+		}
+		return cmp.Compare(a.ID, b.ID)
+	})
+	d := deriver{batch: &fleet.Batch{}, facts: facts{claims: map[fact][]claim{}}, exported: exportedHours(periodOf(window), series)}
+	for pod := range runsOf(series, func(s *fleet.Sampled) [2]string { return [2]string{s.Namespace, s.Pod} }) {
+		for own := range runsOf(pod, func(s *fleet.Sampled) string { return s.Container }) {
+			for _, recorded := range recordedPeriods(periodOf(window), own) {
+				d.derive(&thing{Instance: own[0].Instance, window: recorded, series: own})
+			}
+		}
+		d.addOwners(periodOf(window), pod)
+		d.facts.flush(d.batch)
+	}
+	return d.batch
+}
+
+type deriver struct {
+	batch    *fleet.Batch
+	facts    facts
+	exported map[exportedHour]bool
+}
+
+func (d *deriver) derive(t *thing) {
+	_, isObject := t.Object()
+	for _, covered := range t.addUsage(d.batch) {
+		if isObject || t.Container != "" {
+			d.facts.add(t.Instance, fleet.Seen, claim{Window: covered.window()})
+		}
+	}
+	var listed []claim
+	for _, s := range t.series {
+		if m, isUsage := measures[s.Metric]; isUsage {
+			// CPU and memory are enough to place a pod, and a lone CPU sample has no rate to show that it ran.
+			if s.Metric == string(fleet.CPUUsage) || s.Labels[string(fleet.OnNode)] != "" && (m.signal == fleet.CPUUsage || m.signal == fleet.MemoryUsage) {
+				d.facts.read(s, presenceOf(s, t.window))
+			}
+		} else if s.Metric != lastExit {
+			claims := claimsOf(s, t.window)
+			if d.facts.read(s, claims); s.Metric == containerInfo || s.Metric == initInfo || s.Metric == request || s.Metric == limit {
+				listed = append(listed, claims...)
+			}
+		}
+	}
+	d.addUnset(t.Instance, listed)
+}
+
+// presenceOf returns the periods in which a series had any value.
+func presenceOf(s fleet.Sampled, window period) (claims []claim) {
+	for p := range pointsOf(s).hold(window) {
+		if last, next := len(claims)-1, p.window(); last >= 0 && claims[last].To == next.From {
+			claims[last].To = next.To
+		} else {
+			claims = append(claims, claim{Window: next})
+		}
+	}
+	return claims
+}
+
+// recordedPeriods leaves out the hours in which a container is known as an ordinary init container.
+func recordedPeriods(window period, own []fleet.Sampled) []period {
+	if !slices.ContainsFunc(own, func(s fleet.Sampled) bool { return isInit(s.Series) }) {
+		return []period{window}
+	}
+	var recorded curve
+	for from := window.from - window.from%hour; from < window.to; from += hour {
+		this, initial, sidecar := period{from, from + hour}, false, false
+		for _, s := range own {
+			if isInit(s.Series) && len(pointsOf(s).within(reachOf(this)).millis) > 0 {
+				initial, sidecar = true, sidecar || s.Labels[keySidecar] != ""
+			}
+		}
+		if sidecar || !initial {
+			recorded.add(this.within(window), 0)
+		}
+	}
+	return recorded.known()
+}
+
+// addOwners names the controller of a pod or object. What kube_pod_info says counts only if nothing else does.
+func (d *deriver) addOwners(window period, series []fleet.Sampled) {
+	child, isObject := fleet.Instance{Pod: series[0].Pod}.Object()
+	if !isObject {
+		child = fleet.Object{Kind: fleet.KindPod, Name: series[0].Pod}
+	}
+	var best fleet.Sampled
+	var newest fleet.Time
+	for _, s := range series {
+		if s.Labels[keyOwnerName] == "" {
+			continue
+		}
+		claims := presenceOf(s, window)
+		if len(claims) == 0 {
+			continue
+		}
+		until := claims[len(claims)-1].To
+		if s.Metric == owner {
+			until += fleet.Forever
+		}
+		if until > newest {
+			best, newest = s, until
+		}
+	}
+	if best.Series == nil {
+		return
+	}
+	parent := fleet.Object{Kind: best.Labels[keyOwnerKind], Name: best.Labels[keyOwnerName]}
+	if parent.Name == noOwner {
+		parent = fleet.Object{}
+	}
+	d.batch.Owners = append(d.batch.Owners, fleet.Owner{Namespace: best.Namespace, Child: child, Parent: parent})
+}

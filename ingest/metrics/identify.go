@@ -43,6 +43,9 @@ func identify(set labels.Labels, opts *ingest.Options) (*fleet.Series, error) {
 	if !found || !r.detail(s, k) {
 		return nil, nil
 	}
+	if !set.Has("__name__") && k[keyAmount] != "" {
+		k[keyQueried] = "1"
+	}
 	if strings.Contains(s.pod(), "/") || !wellNamed(of, k) {
 		return misnamed, nil
 	}

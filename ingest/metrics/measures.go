@@ -49,6 +49,8 @@ const (
 	keyOwnerName = "_owner_name"
 	keyReason    = "_reason"
 	keySidecar   = "_sidecar"
+	// keyQueried marks a setting from a query's result, which says nothing of the settings that it did not ask for.
+	keyQueried = "_queried"
 )
 
 // measure says how the samples of a metric become a signal.
@@ -79,10 +81,10 @@ const (
 	maxCount = 1 << 64
 )
 
-// Ranks. A counter loses nothing between samples, so it goes before a gauge.
+// A counter loses nothing between samples, so it goes before a gauge, and a total before its parts.
 const (
-	rankTotal = iota
-	rankPerCore
+	_ = iota
+	rankParts
 	rankGauge
 )
 

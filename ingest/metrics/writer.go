@@ -97,6 +97,8 @@ func (w *Writer) count(s *fleet.Series, line int) error {
 	workload := fleet.Object{Kind: fleet.KindPod, Name: s.Pod}
 	if fleet.IsStandIn(s.Pod) {
 		workload = fleet.Object{Kind: s.Labels[keyOwnerKind], Name: s.Labels[keyOwnerName]}
+	} else if guess, found := fleet.InferWorkload(s.Pod); found {
+		workload = guess
 	}
 	w.tally.Workload(s.Namespace, workload)
 	return w.tally.Container(s.Instance, line)

@@ -1,0 +1,193 @@
+package metrics
+
+import (
+	"cmp"
+	"iter"
+	"maps"
+	"slices"
+
+	"github.com/headroom-dev/headroom/ingest"
+	"github.com/headroom-dev/headroom/internal/fleet"
+)
+
+// thing is the series about one container, pod or other object, for a period.
+type thing struct {
+	fleet.Instance
+	window     period
+	series     []fleet.Sampled
+	impossible map[int64]struct{}
+}
+
+func (t *thing) of(metrics ...string) iter.Seq[fleet.Sampled] {
+	return func(yield func(fleet.Sampled) bool) {
+		for _, s := range t.series {
+			if slices.Contains(metrics, s.Metric) && !yield(s) {
+				return
+			}
+		}
+	}
+}
+
+// measured is a usage series, with its place among those of its thing.
+type measured struct {
+	fleet.Sampled
+	measure
+	run, part string
+}
+
+// runsOf yields the runs of neighbours that have the same key.
+func runsOf[T any, K comparable](items []T, key func(*T) K) iter.Seq[[]T] {
+	return func(yield func([]T) bool) {
+		for from, to := 0, 0; from < len(items); from = to {
+			for k := key(&items[from]); to < len(items) && key(&items[to]) == k; {
+				to++
+			}
+			if !yield(items[from:to]) {
+				return
+			}
+		}
+	}
+}
+
+// curves merges a thing's usage series into one curve for each signal.
+func (t *thing) curves() map[fleet.Signal]curve {
+	var all []measured
+	for _, s := range t.series {
+		if m, found := measures[s.Metric]; found {
+			if s.Labels[keyPart] != "" {
+				m.rank += rankParts
+			}
+			all = append(all, measured{s, m, s.Labels[keyRun], s.Labels[keyPart]})
+		}
+	}
+	slices.SortStableFunc(all, func(a, b measured) int {
+		return cmp.Or(cmp.Compare(a.signal, b.signal), cmp.Compare(a.rank, b.rank), cmp.Compare(a.run, b.run), cmp.Compare(a.part, b.part))
+	})
+	curves := map[fleet.Signal]curve{}
+	for form := range runsOf(all, func(m *measured) [2]any { return [2]any{m.signal, m.rank} }) {
+		curves[form[0].signal] = merge(curves[form[0].signal], t.mergeRuns(form), first)
+	}
+	return curves
+}
+
+// mergeRuns counts each container once. Of copies one is read, and the others fill its gaps: taking the
+// larger would bias the mean. Parts are added. Where an old run lingers beside a new one, the larger counts.
+func (t *thing) mergeRuns(form []measured) (merged curve) {
+	for run := range runsOf(form, func(m *measured) string { return m.run }) {
+		var whole curve
+		for copies := range runsOf(run, func(m *measured) string { return m.part }) {
+			var part curve
+			for _, m := range copies {
+				part = merge(part, t.curveOf(m), first)
+			}
+			whole = merge(whole, part, sum)
+		}
+		merged = merge(merged, whole, larger)
+	}
+	return merged
+}
+
+func (t *thing) curveOf(m measured) curve {
+	samples := pointsOf(m.Sampled)
+	if !m.counter {
+		held := make(curve, 0, len(m.Millis)+int((t.window.to-t.window.from)/hour))
+		for p := range samples.hold(t.window) {
+			held.add(p.period, p.value*m.scale)
+		}
+		return held
+	}
+	c := counter{measure: m.measure, impossible: t.impossible}
+	if m.signal == fleet.CPUUsage && fleet.IsStandIn(t.Pod) {
+		c.ceiling = ingest.MaxMillicores / fleet.Core
+	}
+	if m.signal != fleet.Restarts {
+		c.startBefore = func(at int64, reach period) (int64, bool) { return t.startBefore(m, at, reach) }
+	}
+	return c.rates(samples, t.window)
+}
+
+// reportLag is how much later or earlier one exporter may report what another does.
+const reportLag = 5 * minute
+
+// startBefore finds when the run of a series started. kube-state-metrics does not say which run it
+// means, so it is believed only where there is no other.
+func (t *thing) startBefore(m measured, at int64, reach period) (start int64, known bool) {
+	nearby, alone := period{at - reportLag, at + reportLag}.within(reach), true
+	for s := range t.of(m.Metric) {
+		alone = alone && (s.Labels[keyRun] == m.run || len(pointsOf(s).within(nearby).millis) == 0)
+	}
+	for s := range t.of(cgroupStart, started) {
+		if s.Metric == cgroupStart && s.Labels[keyRun] != m.run || s.Metric == started && !alone {
+			continue
+		}
+		for _, value := range pointsOf(s).within(nearby).values {
+			if value*second <= float64(at) {
+				start, known = max(start, int64(value*second)), true
+			}
+		}
+	}
+	return start, known
+}
+
+// addUsage adds a thing's tracks, and returns the periods that they cover.
+func (t *thing) addUsage(batch *fleet.Batch) (covered []period) {
+	t.impossible = map[int64]struct{}{}
+	curves := t.curves()
+	add := func(track fleet.Track) {
+		if len(track.Start) > 0 {
+			batch.Tracks = append(batch.Tracks, track)
+		}
+	}
+	if kills := t.killsAmong(curves[fleet.Restarts]); len(kills) > 0 {
+		curves[fleet.OOMKills] = merge(curves[fleet.OOMKills], kills, sum)
+	}
+	for _, signal := range slices.Sorted(maps.Keys(curves)) {
+		c := curves[signal]
+		covered = append(covered, c.known()...)
+		if slices.Contains(shares, signal) {
+			for i := range c {
+				c[i].value = min(c[i].value, 1)
+			}
+		}
+		if signal != cpuPeriods && signal != throttledPeriods {
+			add(c.track(t.Instance, signal))
+		}
+	}
+	add(t.throttling(curves[throttledPeriods], curves[cpuPeriods]))
+	add(t.impossibleTrack())
+	return covered
+}
+
+// throttling is the share of each slot's scheduling periods that were throttled.
+func (t *thing) throttling(throttled, periods curve) fleet.Track {
+	throttled, periods = align(throttled, periods)
+	share := func(part, whole float64) float64 {
+		if whole == 0 {
+			return 0
+		}
+		return min(part/whole, 1)
+	}
+	parts, wholes := throttled.track(t.Instance, ""), periods.track(t.Instance, "")
+	for i := range throttled {
+		throttled[i].value = share(throttled[i].value, periods[i].value)
+	}
+	track := throttled.track(t.Instance, fleet.CPUThrottled)
+	for i := range track.Mean {
+		track.Mean[i] = min(share(parts.Mean[i], wholes.Mean[i]), track.Peak[i])
+	}
+	return track
+}
+
+// impossibleTrack counts each sample in the second that ends with it.
+func (t *thing) impossibleTrack() fleet.Track {
+	var counts curve
+	for _, at := range slices.Sorted(maps.Keys(t.impossible)) {
+		from := (at - 1) - (at-1)%second
+		if last := len(counts) - 1; last >= 0 && counts[last].from == from {
+			counts[last].value++
+		} else {
+			counts.add(period{from, from + second}.within(t.window), 1)
+		}
+	}
+	return counts.track(t.Instance, fleet.ImpossibleSamples)
+}
