@@ -19,6 +19,19 @@ const (
 
 func isUsage(name string) bool { return name == cpuMetric || name == memoryMetric }
 
+// summarises names the usage metric that another, such as a recording rule, can stand in for, or else is "".
+func summarises(name string) string {
+	switch {
+	case strings.Contains(name, ":"+cpuMetric), name == "container_cpu_usage_cores":
+		return cpuMetric
+	case strings.Contains(name, ":"+memoryMetric):
+		return memoryMetric
+	}
+	return ""
+}
+
+func showsUsage(name string) bool { return isUsage(name) || summarises(name) != "" }
+
 // isSecondary reports whether a metric changes with every scrape, but is not what containers are sized on.
 func isSecondary(name string) bool {
 	return strings.HasPrefix(name, "container_") && !strings.HasPrefix(name, "container_spec_") &&
@@ -48,7 +61,7 @@ func (s *Source) filters(name string) []string {
 // metric fetches one metric in the cheapest way that loses nothing of weight.
 func (p *pull) metric(ctx context.Context, whole part) error {
 	switch {
-	case isUsage(whole.metric), strings.HasPrefix(whole.metric, "DCGM_"):
+	case showsUsage(whole.metric), strings.HasPrefix(whole.metric, "node_"), strings.HasPrefix(whole.metric, "DCGM_"):
 		return p.raw(ctx, whole, nil)
 	case isSecondary(whole.metric):
 		return p.divide(ctx, "stepped", whole, p.stepped)

@@ -15,17 +15,18 @@ func (s *Source) Probe(ctx context.Context, window fleet.Window) error {
 	// Someone is waiting to hear of a mistyped address.
 	quick := *s.api
 	quick.attempts = 2
-	usage := selection{matchers: "__name__=~" + anyOf([]string{cpuMetric, memoryMetric})}.and(s.selector)
-	if _, err := quick.query(ctx, fmt.Sprintf("count(%s)", usage.and(`id="/"`)), window.To); err != nil {
+	signs := slices.DeleteFunc(slices.Clone(s.names), func(name string) bool { return !showsUsage(name) })
+	usage := selection{matchers: "__name__=~" + anyOf(signs)}.and(s.selector)
+	if _, err := quick.query(ctx, fmt.Sprintf("count(%s)", selection{cpuMetric, `id="/"`}.and(s.selector)), window.To); err != nil {
 		return err
 	}
 	// Some proxies serve only queries. Pull then asks for everything.
-	if names, err := quick.labelValues(ctx, "__name__", usage.String(), window); err == nil && !slices.ContainsFunc(names, isUsage) {
+	if names, err := quick.labelValues(ctx, "__name__", usage.String(), window); err == nil && !slices.ContainsFunc(names, showsUsage) {
 		return fleet.Errorf(fleet.NotFound, "%s has no %s from %s to %s: check that it scrapes the kubelets' /metrics/cadvisor "+
 			"and keeps that period, and that any selector and tenant header are right",
 			s.api, selection{cpuMetric, s.selector}, window.From, window.To)
 	}
-	if names, err := quick.labelValues(ctx, "__name__", "", window); err == nil && slices.ContainsFunc(names, isUsage) {
+	if names, err := quick.labelValues(ctx, "__name__", "", window); err == nil && slices.ContainsFunc(names, showsUsage) {
 		s.names = slices.DeleteFunc(s.names, func(name string) bool { return !slices.Contains(names, name) })
 	}
 	if old, err := quick.labelValues(ctx, "container_name", "", window); err == nil {

@@ -64,7 +64,7 @@ func New(config Config) (*Source, error) {
 	return &Source{
 		api:       api,
 		selector:  strings.Trim(config.Selector, "{}, \t\n"),
-		names:     slices.Clone(metrics.WantedNames()),
+		names:     metrics.WantedNames(),
 		oldLabels: true,
 		shapes:    map[string]shape{},
 	}, nil
@@ -75,14 +75,17 @@ func (s *Source) Pull(ctx context.Context, window fleet.Window, w io.Writer) err
 	if _, err := io.WriteString(w, "{}\n"); err != nil || window.Empty() {
 		return err
 	}
-	p := &pull{Source: s, out: &output{w: w}, settled: fleet.TimeOf(time.Now()) - settling}
+	p := &pull{Source: s, out: &output{w: w, written: map[string]bool{}}, settled: fleet.TimeOf(time.Now()) - settling}
 	if err := p.each(ctx, window, isUsage); err != nil {
 		return err
 	}
-	if p.out.empty() && s.holdsNothing(ctx, window) {
+	if err := p.each(ctx, window, func(name string) bool { return summarises(name) != "" && !p.out.has(summarises(name)) }); err != nil {
+		return err
+	}
+	if !slices.ContainsFunc(s.names, p.out.has) && s.holdsNothing(ctx, window) {
 		return nil
 	}
-	return p.each(ctx, window, func(name string) bool { return !isUsage(name) })
+	return p.each(ctx, window, func(name string) bool { return !showsUsage(name) })
 }
 
 // pull is one call of Pull.

@@ -25,6 +25,7 @@ import (
 const (
 	requestMetric = "kube_pod_container_resource_requests"
 	rssMetric     = "container_memory_rss"
+	cpuRule       = "node_namespace_pod_container:container_cpu_usage_seconds_total:sum_irate"
 )
 
 // history is synthetic: scrapes on the half minute, so that some fall on the very edges of windows.
@@ -42,6 +43,7 @@ func history() string {
 	add(cpuMetric, `namespace="n0",pod="old",container_name="app"`, 0, 10, rising)
 	add(cpuMetric, `namespace="n0",pod="pause",container="POD"`, 0, 360, rising)
 	add(cpuMetric, `namespace="n0",pod="parent"`, 0, 360, rising)
+	add(cpuRule, `namespace="n0",pod="p0",container="app"`, 350, 500, one)
 	add(rssMetric, `namespace="n0",pod="p0",container="app"`, 11, 19, rising)
 	add(requestMetric, `namespace="n0",pod="steady"`, -60, 420, one)
 	add(requestMetric, `namespace="n0",pod="brief.1"`, 61, 63, one)
@@ -113,6 +115,10 @@ func TestPullFromPrometheus(t *testing.T) {
 		assert.NotContains(t, whole, cpuMetric+" pause")
 		assert.NotContains(t, whole, cpuMetric+" parent")
 	})
+	t.Run("a recording rule is asked for only where raw usage is missing", func(t *testing.T) {
+		assert.NotContains(t, whole, cpuRule+" p0")
+		assert.Len(t, pulled(t, probed(server), fleet.Window{From: midnight + 7*fleet.Hour, To: midnight + 8*fleet.Hour})[cpuRule+" p0"], 120)
+	})
 	t.Run("secondary series keep each slot's peak and do not linger", func(t *testing.T) {
 		assert.Equal(t, []point{{600_000, 75}, {900_000, 78}}, whole[rssMetric+" p0 5m"])
 	})
@@ -132,7 +138,7 @@ func TestPullFromPrometheus(t *testing.T) {
 		source := probed(front(t, server, func(http.ResponseWriter, string) bool { queries.Add(1); return false }))
 		queries.Store(0)
 		assert.Empty(t, pulled(t, source, fleet.Window{From: midnight - fleet.Day, To: sixHours.To - fleet.Day}))
-		assert.LessOrEqual(t, queries.Load(), int32(4))
+		assert.LessOrEqual(t, queries.Load(), int32(5))
 	})
 	t.Run("a selector that matches nothing is reported", func(t *testing.T) {
 		assert.ErrorContains(t, open(t, Config{URL: server, Selector: `cluster="x"`}).Probe(t.Context(), sixHours), `has no `+cpuMetric+`{cluster="x"}`)

@@ -60,16 +60,16 @@ func (p *points) UnmarshalJSON(text []byte) error {
 
 // output writes whole lines for many goroutines.
 type output struct {
-	mu    sync.Mutex
-	w     io.Writer
-	line  []byte
-	lines int
+	mu      sync.Mutex
+	w       io.Writer
+	line    []byte
+	written map[string]bool
 }
 
-func (o *output) empty() bool {
+func (o *output) has(metric string) bool {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	return o.lines == 0
+	return o.written[metric]
 }
 
 // write adds a line for a series. Step is 0 for raw samples.
@@ -97,7 +97,7 @@ func (o *output) write(metric string, step fleet.Time, s series) error {
 		line = append(strconv.AppendInt(line, at.millis, 10), ',')
 	}
 	o.line = append(line[:len(line)-1], "]}\n"...)
-	o.lines++
+	o.written[metric] = true
 	_, err = o.w.Write(o.line)
 	return err
 }
