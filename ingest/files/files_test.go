@@ -89,9 +89,14 @@ func TestDecompressionBombIsRefused(t *testing.T) {
 
 func TestOtherFiles(t *testing.T) {
 	for content, want := range map[string]string{
-		"PK\x03\x04...":   "f: this is a zip archive or a workbook",
-		`{"kind":"List"}`: "f: the format is not known",
-		"pool,size\n":     "f: the format is not known",
+		"PK\x03\x04...":     "f: this is a zip archive or a workbook",
+		`{"name":"web"}`:    "f: the format is not known",
+		" \n\r\n":           "f: the file is empty",
+		"":                  "f: the file is empty",
+		"<!DOCTYPE html>":   "f: this is a web page",
+		"{\n\"a\":}":        "f, line 2: the JSON is not valid",
+		"\x7fELF\x00\nnode": "f: the format is not known",
+		"pool,size\n":       "f: the format is not known",
 		"time,namespace,workload,container,node,cpu_usage_cores,mem\n": "f, line 1: missing columns timestamp, memory_usage_bytes",
 	} {
 		_, err := read([]byte(content))

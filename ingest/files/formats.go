@@ -82,8 +82,9 @@ func peek(name string, r io.Reader) (head []byte, all io.Reader, err error) {
 }
 
 var (
-	jsonStart = regexp.MustCompile(`^\s*(\{\s*["}']|\[\s*[\[\]{"])`)
-	htmlStart = regexp.MustCompile(`^(?i)\s*<(!doctype html|html|a href)`)
+	jsonStart   = regexp.MustCompile(`^\s*(\{\s*["}']|\[\s*[\[\]{"])`)
+	binaryStart = regexp.MustCompile(`^[^\n]*\x00`)
+	htmlStart   = regexp.MustCompile(`^(?i)\s*<(!doctype html|html|a href)`)
 )
 
 // whyNoTable explains content that is of no text format, and plainly not a table either.
@@ -103,7 +104,7 @@ func (i *Import) whyNoTable(name string, head []byte) error {
 			return notKnown(err)
 		}
 		return i.formatNotKnown(name)
-	case bytes.IndexByte(head[:min(len(head), fleet.KiB)], 0) >= 0: // Binary.
+	case binaryStart.Match(head):
 		return i.formatNotKnown(name)
 	}
 	return nil

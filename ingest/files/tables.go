@@ -45,7 +45,7 @@ func (i *Import) readTable(ctx context.Context, name string, text io.Reader) err
 	}
 	format := slices.MaxFunc(i.tables, func(a, b tableFormat) int { return a.likeness(rows) - b.likeness(rows) })
 	switch likeness := format.likeness(rows); {
-	case likeness < 100 && grafanacsv.Sniff(rows):
+	case likeness < 100 && !rows.Has("cpu_usage_cores") && !rows.Has("memory_usage_bytes") && grafanacsv.Sniff(rows):
 		return grafanacsv.Read(ctx, rows, i.sink, i.opts, i.tally.File(name, grafanacsv.Format))
 	case likeness == 0:
 		return i.formatNotKnown(name)

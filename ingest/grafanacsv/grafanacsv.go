@@ -48,6 +48,10 @@ type source struct {
 // Read streams one table to the sink.
 func Read(ctx context.Context, rows *table.Reader, sink ingest.Sink, opts ingest.Options, tally *ingest.FileTally) error {
 	r := &reader{layout: findLayout(rows), rows: rows, tally: tally, headerLine: rows.Line(), known: map[place]source{}}
+	if names := r.dropUnidentified(); len(names) > 0 {
+		tally.Warn(r.headerLine, "columns that name no namespace and pod are left out, %d in all, such as %.80q: a legend of %s names them",
+			len(names), names[0], legendFormat)
+	}
 	if r.inferred = opts.Metric == "" && r.showsMemoryUse(rows); r.inferred {
 		opts.Metric = "memory"
 	}

@@ -61,6 +61,24 @@ func findLayout(rows *table.Reader) layout {
 	return l
 }
 
+// dropUnidentified leaves out of a wide table the columns that name no pod, such as a panel's line for
+// a total, and returns their names. If none names one, all stay, so that the table is refused.
+func (l *layout) dropUnidentified() (names []string) {
+	var kept []table.Column
+	for _, c := range l.values {
+		if isIdentified(parseLegend(l.header[c])) {
+			kept = append(kept, c)
+		} else {
+			names = append(names, l.header[c])
+		}
+	}
+	if len(kept) == 0 {
+		return nil
+	}
+	l.values = kept
+	return names
+}
+
 // labelsOf returns the labels of a value in a row, and the text that they were read from.
 func (l *layout) labelsOf(value table.Column, cell func(table.Column) []byte) (set map[string]string, legend string) {
 	if len(l.labels) == 0 {

@@ -48,7 +48,7 @@ func isIdentified(set map[string]string) bool {
 	if name := set[nameLabel]; name != "" && !strings.HasPrefix(name, "container_") && !strings.HasPrefix(name, "kube_pod_") {
 		return true
 	}
-	return has("id") || has("namespace", "exported_namespace") && has("pod", "pod_name", "exported_pod")
+	return has("id") || has("namespace", "exported_namespace") && has("pod", "pod_name", "exported_pod", "workload")
 }
 
 // rejoin mends the header of old versions, which did not quote the commas inside a label set.

@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/prometheus/prometheus/model/labels"
@@ -62,7 +63,7 @@ func Read(ctx context.Context, name string, r io.Reader, w *metrics.Writer) erro
 		err := json.Unmarshal(text, &stats)
 		if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 			line += bytes.Count(text[:min(int(wrong.Offset), len(text))], []byte{'\n'})
-			s.FailAt(line, fleet.Invalid, "a summary cannot have this %.40s at %.80q", wrong.Value, wrong.Field)
+			s.FailAt(line, fleet.Invalid, "a summary cannot have this %.40s as %.80q", wrong.Value, wrong.Field[strings.LastIndexByte(wrong.Field, '.')+1:])
 		} else if err != nil {
 			s.FailAt(line, fleet.Invalid, "the summary has a bad time: %.200v", err)
 		} else if stats.Node.NodeName == "" {
@@ -86,9 +87,7 @@ type output struct {
 
 func (o *output) summary(stats *summary) {
 	node := stats.Node.NodeName
-	root := []string{"node", node, "id", "/"}
-	o.usage(root, &stats.Node.usage)
-	o.network(root, &stats.Node.Network)
+	o.usage([]string{"node", node, "id", "/"}, &stats.Node.usage)
 	for _, pod := range stats.Pods {
 		ref := pod.PodRef
 		ofPod, cgroup := []string{"node", node, "namespace", ref.Namespace, "pod", ref.Name}, "/kubepods/pod"+ref.UID

@@ -9,7 +9,6 @@ type summary struct {
 	Node struct {
 		NodeName string
 		usage
-		Network network
 	}
 	Pods []struct {
 		PodRef     struct{ Name, Namespace, UID string }

@@ -27,25 +27,32 @@ func Sniff(head []byte) bool {
 }
 
 func sniffObject(s *jsonstream.Stream) bool {
-	hasStatus, hasMetric := false, false
+	hasStatus := false
 	for name := range s.Members() {
 		switch kind := s.Peek(); {
 		case name == "resultType", name == "errorType", name == "error" && hasStatus:
 			return true
-		case (name == "values" || name == "value" || name == "histograms" || name == "histogram") && hasMetric:
-			return true
+		case name == "value" && kind == jsonstream.Array:
+			return startsWith(s, jsonstream.Number)
+		case name == "values" && kind == jsonstream.Array:
+			return startsWith(s, jsonstream.Array)
 		case name == "result" && kind == jsonstream.Array:
 			for range s.Elements() {
 				return sniffObject(s)
 			}
 		case name == "data" && kind == jsonstream.Object:
-			if sniffObject(s) {
-				return true
-			}
+			return sniffObject(s)
 		default:
-			hasStatus, hasMetric = hasStatus || name == "status", hasMetric || name == "metric"
+			hasStatus = hasStatus || name == "status"
 			s.Skip()
 		}
+	}
+	return false
+}
+
+func startsWith(s *jsonstream.Stream, kind byte) bool {
+	for range s.Elements() {
+		return s.Peek() == kind
 	}
 	return false
 }
@@ -139,7 +146,7 @@ func (r *reader) readPair() {
 	if size != len(pair) {
 		r.Fail(fleet.Invalid, `a sample must be [time, "value"], but this one has %d parts`, size)
 	}
-	r.series.Millis, r.series.Values = append(r.series.Millis, pair[0]*1000), append(r.series.Values, pair[1])
+	r.series.Times, r.series.Values = append(r.series.Times, pair[0]), append(r.series.Values, pair[1])
 }
 
 // shownWarnings is enough to say what is wrong where each of a thousand stores has its own.

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -103,22 +102,6 @@ func parseNumber(text []byte) (float64, bool) {
 	value, err := strconv.ParseFloat(string(text), 64)
 	// Go's own spellings, hexadecimal and with underscores, are not Prometheus's.
 	return value, !errors.Is(err, strconv.ErrSyntax) && bytes.IndexByte(text, '_') < 0 && (len(text) < 2 || text[1]|0x20 != 'x')
-}
-
-const (
-	// As seconds this is the year 5138, and as milliseconds 1973, so size alone tells the two apart.
-	leastMillis = 1e11
-	// farFuture, in milliseconds, is later than any sample is kept, and fits an int64.
-	farFuture = 1e18
-)
-
-// parseTime reads OpenMetrics' seconds or Prometheus's milliseconds.
-func parseTime(text []byte) (millis int64, ok bool) {
-	at, ok := parseNumber(text)
-	if at < leastMillis {
-		at *= 1000
-	}
-	return int64(math.Round(min(max(at, -1), farFuture))), ok && !math.IsNaN(at)
 }
 
 // isCutShort reports whether a timestamp has too few digits for seconds or milliseconds since 2001.

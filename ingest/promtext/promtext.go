@@ -11,6 +11,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"math"
 
 	"github.com/headroom-dev/headroom/ingest"
 	"github.com/headroom-dev/headroom/ingest/metrics"
@@ -90,16 +91,16 @@ func (r *reader) readLine(ctx context.Context, text []byte, unended bool) error 
 		}
 		return r.writer.AddUndated(ctx, r.series, number, r.line)
 	}
-	millis, ok := parseTime(stamp)
+	at, ok := parseNumber(stamp)
 	switch extra, _ := cutField(rest); {
-	case !ok:
+	case !ok || math.IsNaN(at):
 		return r.invalid("the timestamp %.40q is not Unix seconds or milliseconds", stamp)
 	case len(extra) > 0 && extra[0] != '#': // An exemplar may follow.
 		return r.invalid("%.40q follows the timestamp: a line holds one sample", extra)
 	case unended && isCutShort(stamp):
 		return r.invalid("the file ends inside the timestamp %.40q: copy or export it again", stamp)
 	}
-	return r.writer.Add(ctx, r.series, millis, number, r.line)
+	return r.writer.Add(ctx, r.series, ingest.EpochMillis(at), number, r.line)
 }
 
 // findSeries sets the spelling and the series that a line starts with.

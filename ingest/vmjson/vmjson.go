@@ -40,7 +40,7 @@ func Sniff(head []byte) bool {
 			return false
 		}
 	}
-	return empty
+	return empty && s.Err() == nil
 }
 
 // Read streams one file to the writer, which the caller closes.
@@ -58,7 +58,7 @@ func Read(ctx context.Context, name string, r io.Reader, w *metrics.Writer) erro
 				series.Values = appendValues(series.Values, s)
 			case "timestamps":
 				for range s.Elements() {
-					series.Millis = append(series.Millis, s.Float())
+					series.Times = append(series.Times, s.Float())
 				}
 			default:
 				stranger = member
