@@ -141,7 +141,7 @@ func TestPullFromPrometheus(t *testing.T) {
 		assert.LessOrEqual(t, queries.Load(), int32(5))
 	})
 	t.Run("a selector that matches nothing is reported", func(t *testing.T) {
-		assert.ErrorContains(t, open(t, Config{URL: server, Selector: `cluster="x"`}).Probe(t.Context(), sixHours), `has no `+cpuMetric+`{cluster="x"}`)
+		require.ErrorContains(t, open(t, Config{URL: server, Selector: `cluster="x"`}).Probe(t.Context(), sixHours), `has no `+cpuMetric+`{cluster="x"}`)
 		assert.ErrorContains(t, open(t, Config{URL: server, Selector: `cluster=x`}).Probe(t.Context(), sixHours), "a selector is written like")
 	})
 	t.Run("large replies are split", func(t *testing.T) {
