@@ -27,7 +27,7 @@ type server struct {
 
 func newServer(t *testing.T) server {
 	store := plannertest.Store(t)
-	return server{api.Handler(api.Config{Planner: planner.New(store, time.Now), Ping: store.Ping, Log: slog.New(slog.DiscardHandler)}), t}
+	return server{api.Handler(api.Config{Planner: planner.New(store, planner.Config{}), Ping: store.Ping, Log: slog.New(slog.DiscardHandler)}), t}
 }
 
 // send makes a request, with headers given as alternating names and values.

@@ -6,7 +6,9 @@ import (
 	"io"
 	"iter"
 	"mime"
+	"mime/multipart"
 	"net/http"
+	"strings"
 
 	"github.com/gin-gonic/gin"
 
@@ -17,17 +19,12 @@ import (
 
 // importFiles takes one file as the body, or several as multipart/form-data.
 func (s server) importFiles(c *gin.Context) {
-	to, err := destination(c)
-	if err != nil {
-		s.fail(c, err)
-		return
-	}
 	options, err := ingest.ParseOptions(c.Query)
 	if err != nil {
 		s.fail(c, err)
 		return
 	}
-	summary, err := s.Planner.Import(c.Request.Context(), to, options, uploads(c))
+	summary, err := s.Planner.Import(c.Request.Context(), destination(c), options, uploads(c))
 	if err != nil {
 		s.fail(c, err)
 		return
@@ -35,12 +32,9 @@ func (s server) importFiles(c *gin.Context) {
 	c.JSON(http.StatusOK, summary)
 }
 
-func destination(c *gin.Context) (planner.Destination, error) {
+func destination(c *gin.Context) planner.Destination {
 	id := fleet.ClusterID{Tenant: fleet.TenantOf(c.Request.Context()), Name: c.Query("cluster")}
-	if id.Name == "" {
-		return planner.Destination{}, fleet.Errorf(fleet.Invalid, "name the cluster: add ?cluster=NAME to the URL")
-	}
-	return planner.Destination{ClusterID: id, Synthetic: c.Query("synthetic") == "true"}, nil
+	return planner.Destination{ClusterID: id, Synthetic: c.Query("synthetic") == "true"}
 }
 
 func uploads(c *gin.Context) iter.Seq2[planner.File, error] {
@@ -61,11 +55,20 @@ func uploads(c *gin.Context) iter.Seq2[planner.File, error] {
 				yield(planner.File{}, fleet.Errorf(fleet.Invalid, "the upload is broken or was cut short: %w", err))
 				return
 			}
-			// Part.FileName would drop the folder, which messages need.
-			_, names, _ := mime.ParseMediaType(part.Header.Get("Content-Disposition"))
-			if !yield(planner.File{Name: cmp.Or(names["filename"], names["name"]), Reader: part}, nil) {
+			if !yield(fileOf(part, c.Query("source"))) {
 				return
 			}
 		}
 	}
+}
+
+func fileOf(part *multipart.Part, source string) (file planner.File, err error) {
+	// Part.FileName would drop the folder, which messages need.
+	_, names, _ := mime.ParseMediaType(part.Header.Get("Content-Disposition"))
+	file = planner.File{Name: cmp.Or(names["filename"], names["name"]), Reader: part, Optional: names["name"] == "optional", Source: source}
+	if from, to, covers := strings.Cut(part.Header.Get("Headroom-Covers"), "/"); covers {
+		err = cmp.Or(file.Covers.From.UnmarshalText([]byte(from)), file.Covers.To.UnmarshalText([]byte(to)))
+		file.Covers = file.Covers.Intersect(fleet.Always)
+	}
+	return file, err
 }

@@ -18,6 +18,10 @@ models:
   GapOrder: {model: github.com/headroom-dev/headroom/analytics/gap.Order}
   GapPoint: {model: github.com/headroom-dev/headroom/analytics/gap.Point}
   Confidence: {model: github.com/headroom-dev/headroom/recommend.Confidence}
+  Revision: {model: github.com/headroom-dev/headroom/analytics/inventory.Revision}
+  ImportedFile: {model: github.com/headroom-dev/headroom/internal/fleet.ImportedFile}
+  DroppedRows: {model: github.com/headroom-dev/headroom/internal/fleet.Dropped}
+  SignalStatus: {model: github.com/headroom-dev/headroom/analytics/health.Status}
   CpuGap:
     model: github.com/headroom-dev/headroom/analytics/gap.Usage
     fields:

@@ -58,7 +58,7 @@ type fixture struct {
 // newFixture has 60 workloads that each use one core; svc-NN requests NN.
 func newFixture(t *testing.T) fixture {
 	store := &counting{Store: plannertest.Store(t)}
-	p := planner.New(store, time.Now)
+	p := planner.New(store, planner.Config{})
 	var pods []plannertest.Pod
 	for i := range 60 {
 		pods = append(pods, plannertest.Pod{Path: fmt.Sprintf("team-%d/svc-%02d/pod-%[2]d/app", i%2, i), To: 48 * time.Hour, Cores: 1, GiB: 1, RequestCores: float64(i), RequestGiB: 8})

@@ -13,31 +13,34 @@ CREATE TABLE IF NOT EXISTS clusters {{.OnCluster}} (
 ORDER BY (tenant, cluster)
 SETTINGS fsync_after_insert = 1, fsync_part_directory = 1;
 
--- One mark for each write, on each day that it touched. Day 0 stands for facts that have no day.
+-- Marks on the periods that writes touched: one on each day of readings, and one for each raw sample on its
+-- hour. The day that starts at 0 is marked by every write but those of raw samples alone.
 -- Marks are counted, not timed, so that replicas need not agree on the time.
 CREATE TABLE IF NOT EXISTS changes {{.OnCluster}} (
     tenant LowCardinality(String),
     cluster LowCardinality(String),
-    day UInt32,
+    length UInt32,
+    start UInt32,
     marks SimpleAggregateFunction(sum, UInt64),
     first_usage SimpleAggregateFunction(min, UInt32),
     last_usage SimpleAggregateFunction(max, UInt32)
 ) ENGINE = {{.Engine "AggregatingMergeTree"}}
 PARTITION BY (tenant, cluster)
-ORDER BY (tenant, cluster, day)
+ORDER BY (tenant, cluster, length, start)
 SETTINGS fsync_after_insert = 1, fsync_part_directory = 1;
 
--- What each day's slots and rollups were last built from.
+-- What was last built from each period.
 CREATE TABLE IF NOT EXISTS settled {{.OnCluster}} (
     tenant LowCardinality(String),
     cluster LowCardinality(String),
-    day UInt32,
+    length UInt32,
+    start UInt32,
     marks UInt64,
     fingerprint UInt64,
     version UInt64
 ) ENGINE = {{.Engine "ReplacingMergeTree"}}(version)
 PARTITION BY (tenant, cluster)
-ORDER BY (tenant, cluster, day)
+ORDER BY (tenant, cluster, length, start)
 SETTINGS fsync_after_insert = 1, fsync_part_directory = 1;
 
 -- Readings as they were imported. A piece is a hash of their times, so that importing them again replaces them.
@@ -120,7 +123,8 @@ PARTITION BY (tenant, cluster)
 ORDER BY (tenant, cluster, level, resource, day, namespace, workload, container, pool, node)
 SETTINGS index_granularity = 256, fsync_after_insert = 1, fsync_part_directory = 1;
 
--- What held for a pod or container for a while: that it ran, its node, a request, a limit.
+-- What held for a while for a container, pod, node or other object: that it ran, a request, a label.
+-- A span that is stored again with a later end replaces itself.
 CREATE TABLE IF NOT EXISTS spans {{.OnCluster}} (
     tenant LowCardinality(String),
     cluster LowCardinality(String),
@@ -129,13 +133,13 @@ CREATE TABLE IF NOT EXISTS spans {{.OnCluster}} (
     container LowCardinality(String),
     attribute LowCardinality(String),
     since UInt32,
-    until UInt32,
     text String CODEC(ZSTD),
     amount Int64,
-    version UInt64
-) ENGINE = {{.Engine "ReplacingMergeTree"}}(version)
+    until SimpleAggregateFunction(max, UInt32),
+    version SimpleAggregateFunction(max, UInt64)
+) ENGINE = {{.Engine "AggregatingMergeTree"}}
 PARTITION BY (tenant, cluster)
-ORDER BY (tenant, cluster, namespace, pod, container, attribute, since, until)
+ORDER BY (tenant, cluster, namespace, pod, container, attribute, since, text, amount)
 SETTINGS fsync_after_insert = 1, fsync_part_directory = 1;
 
 CREATE TABLE IF NOT EXISTS owners {{.OnCluster}} (
@@ -150,18 +154,4 @@ CREATE TABLE IF NOT EXISTS owners {{.OnCluster}} (
 ) ENGINE = {{.Engine "ReplacingMergeTree"}}(version)
 PARTITION BY (tenant, cluster)
 ORDER BY (tenant, cluster, namespace, kind, name)
-SETTINGS fsync_after_insert = 1, fsync_part_directory = 1;
-
-CREATE TABLE IF NOT EXISTS nodes {{.OnCluster}} (
-    tenant LowCardinality(String),
-    cluster LowCardinality(String),
-    node String,
-    since UInt32,
-    until UInt32,
-    pool LowCardinality(String),
-    allocatable Map(String, Int64),
-    version UInt64
-) ENGINE = {{.Engine "ReplacingMergeTree"}}(version)
-PARTITION BY (tenant, cluster)
-ORDER BY (tenant, cluster, node, since, until)
 SETTINGS fsync_after_insert = 1, fsync_part_directory = 1;

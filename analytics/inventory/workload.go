@@ -12,6 +12,12 @@ type Workload struct {
 	fleet.Scope
 	// Kind is empty where no source gave it.
 	Kind string
+	// Inferred says that no source gave the owners of its newest pod, so its name was used.
+	Inferred bool
+	// Team and Tier come from labels, and are empty where there are none.
+	Team, Tier string
+	// Facts are those of the workload's own object.
+	Facts Facts
 	// Containers are ordered by name.
 	Containers []*Container
 	// Seen runs from when the workload was first seen running to when it last was.
@@ -24,16 +30,6 @@ type Container struct {
 	Owner *Workload
 	// Replicas are ordered from the one that ran longest ago to the newest.
 	Replicas []*Replica
-}
-
-// Replica is a container in one pod.
-type Replica struct {
-	fleet.Instance
-	Of *Container
-	// Running holds the times at which it ran.
-	Running fleet.Timeline[fleet.Value]
-
-	own, pod attributes
 }
 
 // ContainerNamed returns a container, or nil.
@@ -55,7 +51,38 @@ func (w *Workload) Replicas() int {
 	return most
 }
 
-func (w *Workload) add(replica *Replica, kind string) {
+// Revision is one version of a workload's pods.
+type Revision struct {
+	Name   string
+	Images []string
+	Seen   fleet.Window
+}
+
+// Revisions lists the versions that ran, oldest first.
+func (w *Workload) Revisions() []*Revision {
+	var revisions []*Revision
+	byName := map[string]*Revision{}
+	for _, container := range w.Containers {
+		for _, replica := range container.Replicas {
+			if replica.Revision == "" {
+				continue
+			}
+			revision := byName[replica.Revision]
+			if revision == nil {
+				revision = &Revision{Name: replica.Revision}
+				revisions, byName[revision.Name] = append(revisions, revision), revision
+			}
+			revision.Seen = revision.Seen.Union(replica.Running.Extent())
+			if image := replica.Own.Near(fleet.Image, fleet.Forever).Text; image != "" && !slices.Contains(revision.Images, image) {
+				revision.Images = append(revision.Images, image)
+			}
+		}
+	}
+	slices.SortStableFunc(revisions, func(a, b *Revision) int { return cmp.Compare(a.Seen.From, b.Seen.From) })
+	return revisions
+}
+
+func (w *Workload) add(replica *Replica, top lineage) {
 	container := w.ContainerNamed(replica.Container)
 	if container == nil {
 		container = &Container{Scope: w.Scope, Owner: w}
@@ -64,8 +91,11 @@ func (w *Workload) add(replica *Replica, kind string) {
 	}
 	replica.Of, container.Replicas = container, append(container.Replicas, replica)
 	ran := replica.Running.Extent()
-	if kind != "" && (w.Kind == "" || ran.To > w.Seen.To) {
-		w.Kind = kind
+	if top.Kind != "" && (w.Kind == "" || ran.To > w.Seen.To && !top.inferred) {
+		w.Kind = top.Kind
+	}
+	if ran.To > w.Seen.To {
+		w.Inferred = top.inferred
 	}
 	w.Seen = w.Seen.Union(ran)
 }
@@ -88,16 +118,15 @@ func (c *Container) yieldStandIns() {
 	if i < 0 {
 		return
 	}
-	standIn, covered := c.Replicas[i], fleet.Value{Amount: -1}
-	line := slices.Clone(standIn.Running)
+	standIn := c.Replicas[i]
 	for _, replica := range c.Replicas {
+		if replica == standIn {
+			continue
+		}
 		for _, ran := range replica.Running {
-			if replica != standIn {
-				line.Set(ran.Window, covered)
-			}
+			standIn.Running.Clear(ran.Window)
 		}
 	}
-	standIn.Running = slices.DeleteFunc(line, func(s fleet.Stretch[fleet.Value]) bool { return s.Value == covered })
 }
 
 // Newest returns the replica that ran last, and of those the one that started last.
@@ -127,47 +156,7 @@ func (c *Container) RunningAt(moment fleet.Time) int {
 	return count
 }
 
-// Attribute returns the history of one of the container's own attributes.
-func (r *Replica) Attribute(name fleet.Attribute) fleet.Timeline[fleet.Value] { return r.own[name] }
-
-// PodAttribute returns the history of one of its pod's attributes.
-func (r *Replica) PodAttribute(name fleet.Attribute) fleet.Timeline[fleet.Value] { return r.pod[name] }
-
-// SettingAt returns the request and limit that were known closest to a moment.
-func (r *Replica) SettingAt(resource fleet.Resource, moment fleet.Time) fleet.Setting {
-	request, _ := r.own[fleet.RequestOf(resource)].Near(moment)
-	limit, _ := r.own[fleet.LimitOf(resource)].Near(moment)
-	return fleet.Setting{Request: request.Amount, Limit: limit.Amount}
-}
-
-// Stay is a time in which a replica ran on one node with one request.
-type Stay struct {
-	fleet.Window
-	Node    string
-	Request int64
-}
-
-// Stays cuts the replica's running time within a window wherever its node or its request changes.
-// A pod keeps both until it is known to have changed them, so what was seen once holds for its other times too.
-func (r *Replica) Stays(resource fleet.Resource, window fleet.Window) []Stay {
-	var stays []Stay
-	nodes, requests := r.pod[fleet.OnNode], r.own[fleet.RequestOf(resource)]
-	for _, ran := range r.Running.Overlapping(window) {
-		for rest := ran.Intersect(window); !rest.Empty(); rest.From = stays[len(stays)-1].To {
-			node, _ := nodes.Near(rest.From)
-			request, _ := requests.Near(rest.From)
-			end := min(nextChange(nodes, node, rest), nextChange(requests, request, rest))
-			stays = append(stays, Stay{fleet.Window{From: rest.From, To: end}, node.Text, request.Amount})
-		}
-	}
-	return stays
-}
-
-func nextChange(line fleet.Timeline[fleet.Value], from fleet.Value, window fleet.Window) fleet.Time {
-	for _, stretch := range line.Overlapping(window) {
-		if stretch.Value != from {
-			return stretch.From
-		}
-	}
-	return window.To
+// NewestPod returns the facts about the pod that ran last.
+func (w *Workload) NewestPod() Facts {
+	return slices.MaxFunc(w.Containers, func(a, b *Container) int { return cmp.Compare(a.LastSeen(), b.LastSeen()) }).Newest().OfPod
 }

@@ -22,7 +22,7 @@ func (p Part) narrow(ctx context.Context, scope fleet.Scope) (Part, error) {
 
 // WorkloadFilter is the input of that name.
 type WorkloadFilter struct {
-	Search, Kind string
+	Search, Kind, Team string
 }
 
 // Workloads resolves the field of Cluster and Namespace.
@@ -33,7 +33,7 @@ func (p Part) Workloads(ctx context.Context, filter *WorkloadFilter, first int, 
 	}
 	wanted := orZero(filter)
 	workloads := slices.DeleteFunc(inv.In(p.scope.Namespace), func(w *inventory.Workload) bool {
-		return !mentions(w.Scope, wanted.Search) || wanted.Kind != "" && !strings.EqualFold(w.Kind, wanted.Kind)
+		return !mentions(w.Scope, wanted.Search) || wanted.Kind != "" && !strings.EqualFold(w.Kind, wanted.Kind) || wanted.Team != "" && w.Team != wanted.Team
 	})
 	return paginate(workloads, first, after, (*inventory.Workload).String, p.newWorkload)
 }

@@ -10,16 +10,23 @@ import (
 // Workload is the type of that name.
 type Workload struct {
 	Part
-	Namespace, Name string
-	Kind            *string
-	Replicas        int
-	Seen            fleet.Window
-	Containers      []*Container
+	Namespace, Name  string
+	Kind, Team, Tier *string
+	Inferred         bool
+	Replicas         int
+	Seen             fleet.Window
+	Containers       []*Container
+
+	of *inventory.Workload
 }
+
+// Revisions resolves Workload.revisions.
+func (w *Workload) Revisions() []*inventory.Revision { return w.of.Revisions() }
 
 func (p Part) newWorkload(w *inventory.Workload) *Workload {
 	return &Workload{
 		Part: Part{p.cluster, w.Scope}, Namespace: w.Namespace, Name: w.Workload, Kind: orNull(w.Kind),
+		Team: orNull(w.Team), Tier: orNull(w.Tier), Inferred: w.Inferred, of: w,
 		Replicas: w.Replicas(), Seen: w.Seen, Containers: mapped(w.Containers, p.newContainer),
 	}
 }

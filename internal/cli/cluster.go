@@ -13,8 +13,8 @@ import (
 )
 
 func (a *app) clusterCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "cluster", Short: "List clusters", Args: cobra.NoArgs, RunE: a.connected(a.printClusters)}
-	cmd.AddCommand(&cobra.Command{Use: "list", Short: "List the clusters", Args: cobra.NoArgs, RunE: cmd.RunE})
+	cmd := &cobra.Command{Use: "cluster", Short: "List and delete clusters, and list their imports", Args: cobra.NoArgs, RunE: a.connected(a.printClusters)}
+	cmd.AddCommand(&cobra.Command{Use: "list", Short: "List the clusters", Args: cobra.NoArgs, RunE: cmd.RunE}, a.importsCommand(), a.deleteCommand())
 	return cmd
 }
 
@@ -34,11 +34,7 @@ func clusterTable(page *render.Page, clusters []client.Cluster) {
 		return
 	}
 	page.Table([]string{"CLUSTER", "USAGE", ""}, mapped(clusters, func(c client.Cluster) []string {
-		observed := render.Unknown
-		if c.Observed != nil {
-			observed = render.Period(*c.Observed)
-		}
-		return []string{c.Name, observed, strings.TrimSpace(syntheticMark(c.Synthetic))}
+		return []string{c.Name, periodOrUnknown(c.Observed), strings.TrimSpace(syntheticMark(c.Synthetic))}
 	}))
 }
 
@@ -49,6 +45,35 @@ func listClusters(ctx context.Context, api *client.Client) ([]client.Cluster, er
 	})
 }
 
+func ownClusters(clusters []client.Cluster) []client.Cluster {
+	return slices.DeleteFunc(slices.Clone(clusters), func(c client.Cluster) bool { return c.Synthetic })
+}
+
+func (a *app) importsCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "imports NAME", Short: "List a cluster's imports, the latest first", Args: cobra.ExactArgs(1)}
+	cmd.RunE = a.connected(func(ctx context.Context, api *client.Client) error {
+		found, err := client.ListImports(ctx, api, cmd.Flags().Arg(0), client.PageSize)
+		if err != nil {
+			return err
+		}
+		imports := found.Cluster.Imports.Nodes
+		return a.print(answer{map[string]any{"imports": imports}, imports, func(page *render.Page) {
+			page.Table([]string{"STARTED (UTC)", ">FILES", ">ROWS", ">DROPPED", ">WARNINGS", "USAGE", "FAILURE"}, mapped(imports, func(i client.Import) []string {
+				return []string{render.Moment(i.Started), render.Count(len(i.Files)), render.Count(i.RowsRead), render.Count(i.RowsDropped),
+					render.Count(len(i.Warnings)), periodOrUnknown(i.Span), joined(i.Failure)}
+			}))
+		}})
+	})
+	return cmd
+}
+
+func periodOrUnknown(window *fleet.Window) string {
+	if window == nil {
+		return render.Unknown
+	}
+	return render.Period(*window)
+}
+
 const clusterUsage = "the cluster's `name`; not needed if you have only one"
 
 // chosenCluster returns the name that was given, or else that of the user's only cluster.
@@ -57,7 +82,7 @@ func chosenCluster(ctx context.Context, api *client.Client, name string) (string
 		return name, nil
 	}
 	clusters, err := listClusters(ctx, api)
-	own := slices.DeleteFunc(slices.Clone(clusters), func(c client.Cluster) bool { return c.Synthetic })
+	own := ownClusters(clusters)
 	switch {
 	case err != nil:
 		return "", err

@@ -8,8 +8,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/headroom-dev/headroom/analytics/inventory"
 	"github.com/headroom-dev/headroom/internal/cli/client"
 	"github.com/headroom-dev/headroom/internal/cli/service"
+	"github.com/headroom-dev/headroom/internal/planner"
 )
 
 // connected makes a command's body from work that needs the API.
@@ -26,7 +28,7 @@ func (a *app) withClient(ctx context.Context, work func(context.Context, *client
 		}
 		return work(ctx, remote)
 	}
-	if server := cmp.Or(a.server, a.get(serverSetting)); server != "" {
+	if server := a.namedServer(); server != "" {
 		return use(server, a.get(tokenSetting))
 	}
 	folder, server, err := a.acquireFolder(ctx)
@@ -45,6 +47,8 @@ func (a *app) withClient(ctx context.Context, work func(context.Context, *client
 	return errors.Join(work(ctx, client.InProcess(running)), running.Close())
 }
 
+func (a *app) namedServer() string { return cmp.Or(a.server, a.get(serverSetting)) }
+
 func (a *app) acquireFolder(ctx context.Context) (folder *service.Folder, server string, err error) {
 	dir, err := a.dataDir()
 	if err != nil {
@@ -58,5 +62,6 @@ func (a *app) acquireFolder(ctx context.Context) (folder *service.Folder, server
 }
 
 func (a *app) startService(ctx context.Context, folder *service.Folder, log *slog.Logger) (*service.Service, error) {
-	return service.Start(ctx, service.Config{Folder: folder, ClickHouseURL: a.get(clickHouseSetting), Progress: a.Stderr, Log: log})
+	labels := inventory.Labels{Team: a.list(teamSetting), Tier: a.list(tierSetting), Pool: a.list(poolSetting)}
+	return service.Start(ctx, service.Config{Folder: folder, Planner: planner.Config{Labels: labels}, ClickHouseURL: a.get(clickHouseSetting), Progress: a.Stderr, Log: log})
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"net/url"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -21,6 +22,9 @@ func readingFlags() *pflag.FlagSet {
 	flags.String("zone", "", "the time `zone` of timestamps that name none, like UTC or Europe/Berlin")
 	flags.String("date-order", "", "`dmy|mdy`, for dates like 01/02/2026")
 	flags.String("decimal", "", "`point|comma`, for numbers like 1,234")
+	flags.String("at", "", "the `time` of a scrape or object list that has none, in RFC 3339, or now")
+	flags.String("metric", "", "what a query's result holds, if it has lost its metric's `name`: cpu or memory, or either with -request or -limit")
+	flags.String("cluster-label", "", "the `label` that names each series' cluster, in a source that has several")
 	return flags
 }
 
@@ -34,60 +38,88 @@ func parametersOf(flags *pflag.FlagSet) url.Values {
 	return parameters
 }
 
+var errFilesAndPull = fleet.Errorf(fleet.Invalid, "name files or --prometheus, not both")
+
 func (a *app) importCommand() *cobra.Command {
-	var cluster string
+	var pulling pullFlags
 	reading := readingFlags()
+	reading.String("cluster", "", "the `name` of the cluster that the data describes")
 	cmd := &cobra.Command{
 		Use:   "import --cluster NAME [FILE...]",
-		Short: "Import usage and nodes",
-		Long: "Import usage and node CSVs, plain or compressed. With no file, or -, it reads standard input.\n" +
+		Short: "Import metrics and Kubernetes objects, from files or from Prometheus",
+		Long: "Import files, folders or patterns, in any order. Each file's format is found from its content.\n" +
+			"With no file, or -, it reads standard input. With --prometheus it pulls, and resumes where it last stopped.\n" +
 			"The cluster is created if it is new. Importing again, or overlapping files, changes no total.",
-		Example: "  headroom import --cluster prod nodes.csv week-*.csv.gz",
+		Example: "  headroom import --cluster prod --prometheus http://localhost:9090 --since 14d\n" +
+			"  headroom import --cluster prod nodes.csv week-*.csv.gz",
 	}
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
 		parameters := parametersOf(reading)
-		parameters.Set("cluster", cluster)
 		if _, err := ingest.ParseOptions(parameters.Get); err != nil {
 			return err
 		}
-		inputs, err := a.findInputs(paths)
+		send, err := a.prepareImport(cmd.Context(), &pulling, paths, parameters)
 		if err != nil {
 			return err
 		}
 		return a.withClient(cmd.Context(), func(ctx context.Context, api *client.Client) error {
-			bar := a.progressBar("Importing", totalSize(inputs))
-			summary, err := api.Import(ctx, parameters, mapped(inputs, func(in input) client.Upload { return in.upload(bar) }))
-			_ = bar.Close()
+			summary, err := send(ctx, api)
 			if err != nil {
 				return err
 			}
-			return a.printSummary(cluster, summary)
+			return a.print(answer{summary, []fleet.ImportSummary{summary}, func(page *render.Page) {
+				if len(summary.Clusters) == 0 {
+					page.Line("Nothing new was imported.")
+				} else {
+					page.Line("Imported into %s.", strings.Join(summary.Clusters, ", "))
+				}
+				page.Gap()
+				writeSummary(page, summary)
+			}})
 		})
 	}
-	cmd.Flags().StringVar(&cluster, "cluster", "", "the `name` of the cluster that the files describe")
-	_ = cmd.MarkFlagRequired("cluster")
 	cmd.Flags().AddFlagSet(reading)
+	pulling.declare(cmd.Flags(), "14d")
+	cmd.Flags().BoolVar(&pulling.again, "again", false, "pull also what has been pulled before")
+	cmd.MarkFlagsOneRequired("cluster", "cluster-label")
 	return cmd
 }
 
-func (a *app) printSummary(cluster string, summary fleet.ImportSummary) error {
-	return a.print(answer{summary, []fleet.ImportSummary{summary}, func(page *render.Page) {
-		page.Line("Imported %s into %s.", render.Plural(len(summary.Files), "file"), cluster)
-		page.Gap()
-		page.Line("Rows read     %s", render.Count(summary.RowsRead))
-		page.Line("Rows dropped  %s", render.Count(summary.RowsDropped))
-		for _, dropped := range summary.Dropped {
-			page.Line("              %s: %s (first in %s)", dropped.Reason, render.Count(dropped.Rows), place(dropped.File, dropped.Line))
-		}
-		if !summary.Span.Empty() {
-			page.Line("Time span     %s", render.Period(summary.Span))
-		}
-		page.Line("Workloads     %s, with %s", render.Count(summary.Workloads), render.Plural(summary.Containers, "container"))
-		page.Line("Nodes         %s", render.Count(summary.Nodes))
-		for _, warning := range summary.Warnings {
-			page.Line("Warning       %s", warning)
-		}
-	}})
+type sender func(context.Context, *client.Client) (fleet.ImportSummary, error)
+
+// prepareImport finds the files or reaches Prometheus, so that a slip is reported before the engine starts.
+func (a *app) prepareImport(ctx context.Context, pulling *pullFlags, paths []string, parameters url.Values) (sender, error) {
+	if pulling.config.URL == "" {
+		inputs, err := a.findInputs(paths)
+		return func(ctx context.Context, api *client.Client) (fleet.ImportSummary, error) {
+			bar := a.progressBar("Importing", totalSize(inputs), true)
+			defer bar.Close()
+			return api.Import(ctx, parameters, mapped(inputs, func(in input) client.Upload { return in.upload(bar, a.namedServer() != "") }))
+		}, err
+	}
+	if len(paths) > 0 {
+		return nil, errFilesAndPull
+	}
+	p, err := a.startPull(ctx, pulling)
+	return func(ctx context.Context, api *client.Client) (fleet.ImportSummary, error) {
+		return a.importPull(ctx, api, pulling, p, parameters)
+	}, err
+}
+
+func writeSummary(page *render.Page, summary fleet.ImportSummary) {
+	page.Line("Rows read     %s", render.Count(summary.RowsRead))
+	page.Line("Rows dropped  %s", render.Count(summary.RowsDropped))
+	for _, dropped := range summary.Dropped {
+		page.Line("              %s: %s (first in %s)", dropped.Reason, render.Count(dropped.Rows), place(dropped.File, dropped.Line))
+	}
+	if !summary.Span.Empty() {
+		page.Line("Time span     %s", render.Period(summary.Span))
+	}
+	page.Line("Workloads     %s, with %s", render.Count(summary.Workloads), render.Plural(summary.Containers, "container"))
+	page.Line("Nodes         %s", render.Count(summary.Nodes))
+	for _, warning := range summary.Warnings {
+		page.Line("Warning       %s", warning)
+	}
 }
 
 func place(file string, line int) string {

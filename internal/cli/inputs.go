@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"bufio"
 	"errors"
 	"io"
 	"io/fs"
@@ -12,6 +13,7 @@ import (
 	"github.com/schollz/progressbar/v3"
 	"golang.org/x/term"
 
+	"github.com/headroom-dev/headroom/ingest/kube"
 	"github.com/headroom-dev/headroom/internal/cli/client"
 	"github.com/headroom-dev/headroom/internal/fleet"
 )
@@ -22,6 +24,8 @@ type input struct {
 	// size is unknownSize for a pipe.
 	size int64
 	open func() (io.ReadCloser, error)
+	// inFolder marks a file that the user did not name, which may be no export at all.
+	inFolder bool
 }
 
 const unknownSize = -1
@@ -37,7 +41,7 @@ func (a *app) findInputs(paths []string) ([]input, error) {
 	var inputs []input
 	for _, path := range paths {
 		if path == "-" {
-			inputs = append(inputs, input{"standard input", unknownSize, func() (io.ReadCloser, error) { return io.NopCloser(a.Stdin), nil }})
+			inputs = append(inputs, input{name: "standard input", size: unknownSize, open: func() (io.ReadCloser, error) { return io.NopCloser(a.Stdin), nil }})
 			continue
 		}
 		found, err := filesAt(path)
@@ -65,7 +69,7 @@ func filesAt(path string) ([]input, error) {
 			return nil, err
 		}
 	default:
-		file := input{path, unknownSize, func() (io.ReadCloser, error) { return os.Open(path) }}
+		file := input{name: path, size: unknownSize, open: func() (io.ReadCloser, error) { return os.Open(path) }}
 		if info.Mode().IsRegular() {
 			file.size = info.Size()
 		}
@@ -77,7 +81,10 @@ func filesAt(path string) ([]input, error) {
 		if err != nil {
 			return nil, err
 		}
-		inputs = append(inputs, found...)
+		for _, in := range found {
+			in.inFolder = in.inFolder || info != nil
+			inputs = append(inputs, in)
+		}
 	}
 	return inputs, nil
 }
@@ -107,14 +114,24 @@ func totalSize(inputs []input) (total int64) {
 }
 
 // upload sends the input, and a copy of its bytes to progress.
-func (in input) upload(progress io.Writer) client.Upload {
-	return client.Upload{Name: in.name, WriteTo: func(w io.Writer) error {
+// With redact, an object list loses its environment values here, and not only on the server.
+func (in input) upload(progress io.Writer, redact bool) client.Upload {
+	return client.Upload{Name: in.name, Optional: in.inFolder, WriteTo: func(w io.Writer) error {
 		file, err := in.open()
 		if err != nil {
 			return err
 		}
 		defer file.Close()
-		_, err = io.CopyBuffer(w, io.TeeReader(file, progress), make([]byte, fleet.MiB))
+		content := bufio.NewReaderSize(io.TeeReader(file, progress), fleet.MiB)
+		if head, _ := content.Peek(fleet.MiB); redact && kube.Sniff(head) {
+			err := kube.Redact(w, content)
+			if fault, ok := errors.AsType[*fleet.Error](err); ok {
+				return fault.At(in.name, fault.Line)
+			}
+			return err
+		}
+		// Hiding its WriteTo keeps the copy to large writes.
+		_, err = io.CopyBuffer(w, struct{ io.Reader }{content}, make([]byte, fleet.MiB))
 		return err
 	}}
 }
@@ -124,12 +141,12 @@ func isTerminal(stream any) bool {
 	return ok && term.IsTerminal(int(file.Fd()))
 }
 
-// progressBar counts the bytes written to it. It shows only on a terminal.
-func (a *app) progressBar(title string, total int64) *progressbar.ProgressBar {
+// progressBar counts steps, or the bytes written to it. It shows only on a terminal.
+func (a *app) progressBar(title string, total int64, bytes bool) *progressbar.ProgressBar {
 	if total == 0 {
 		total = unknownSize
 	}
 	return progressbar.NewOptions64(total,
 		progressbar.OptionSetDescription(title), progressbar.OptionSetWriter(a.Stderr), progressbar.OptionSetVisibility(isTerminal(a.Stderr)),
-		progressbar.OptionShowBytes(true), progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionClearOnFinish())
+		progressbar.OptionShowBytes(bytes), progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionClearOnFinish())
 }

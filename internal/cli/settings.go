@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"path/filepath"
+	"strings"
 
 	"github.com/headroom-dev/headroom/internal/fleet"
 )
@@ -13,22 +14,32 @@ type setting struct {
 }
 
 var (
-	dataDirSetting    = setting{"HEADROOM_DATA_DIR", "The data folder. By default `headroom` in `$XDG_DATA_HOME`, or else in `~/.local/share`."}
-	listenSetting     = setting{"HEADROOM_LISTEN", "The default for `serve --listen`."}
-	serverSetting     = setting{"HEADROOM_SERVER", "The default for `--server`."}
-	tokenSetting      = setting{"HEADROOM_TOKEN", "Sent to `--server` as a bearer token."}
-	clickHouseSetting = setting{"HEADROOM_CLICKHOUSE_URL", "An external ClickHouse, in place of the embedded one: `clickhouse://user:password@host:9000/database`. The database must exist."}
+	dataDirSetting            = setting{"HEADROOM_DATA_DIR", "The data folder. By default `headroom` in `$XDG_DATA_HOME`, or else in `~/.local/share`."}
+	listenSetting             = setting{"HEADROOM_LISTEN", "The default for `serve --listen`."}
+	serverSetting             = setting{"HEADROOM_SERVER", "The default for `--server`."}
+	tokenSetting              = setting{"HEADROOM_TOKEN", "Sent to `--server` as a bearer token."}
+	clickHouseSetting         = setting{"HEADROOM_CLICKHOUSE_URL", "An external ClickHouse, in place of the embedded one: `clickhouse://user:password@host:9000/database`. The database must exist."}
+	teamSetting               = setting{"HEADROOM_TEAM_LABELS", "The labels that name a workload's team, on it, its pods or its namespace. By default `team,owner`."}
+	tierSetting               = setting{"HEADROOM_TIER_LABELS", "The labels that name its tier. By default `headroom/tier,tier`."}
+	poolSetting               = setting{"HEADROOM_POOL_LABELS", "Labels of your own that name a node's pool. Those of the large clouds and Karpenter are known."}
+	prometheusTokenSetting    = setting{"HEADROOM_PROMETHEUS_TOKEN", "A bearer token for `--prometheus`."}
+	prometheusPasswordSetting = setting{"HEADROOM_PROMETHEUS_PASSWORD", "The password for `--username`."}
 )
 
 // settings lists them all for the reference. The engine reads its own.
 var settings = []setting{
 	dataDirSetting, listenSetting, serverSetting, tokenSetting, clickHouseSetting,
+	teamSetting, tierSetting, poolSetting, prometheusTokenSetting, prometheusPasswordSetting,
 	{"HEADROOM_ENGINE_PATH", "The embedded engine's library, `libchdb.so`, if you have it already."},
 	{"HEADROOM_ENGINE_URL", "Where to fetch the engine's archive from, in place of using `npm`."},
 	{"HEADROOM_ENGINE_SHA256", "The archive's checksum, on a platform for which none is pinned."},
 }
 
 func (a *app) get(s setting) string { return a.Getenv(s.name) }
+
+func (a *app) list(s setting) []string {
+	return strings.Fields(strings.ReplaceAll(a.get(s), ",", " "))
+}
 
 func (a *app) dataDir() (string, error) {
 	if dir := a.get(dataDirSetting); dir != "" {

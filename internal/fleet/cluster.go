@@ -39,6 +39,8 @@ type Cluster struct {
 	Observed Window
 	// Version changes whenever the cluster's data does.
 	Version DataVersion
+	// HasNewSamples says that Observed and Version do not yet reflect some raw samples.
+	HasNewSamples bool
 }
 
 // DataVersion identifies one state of a cluster's data. Created tells apart clusters that reuse a name.
@@ -46,17 +48,18 @@ type DataVersion struct {
 	Created, Changes uint64
 }
 
-// DayState says whether a day's slots and rollups are up to date. Day 0 counts every write, dated or not.
-type DayState struct {
-	Day Time
-	// Marks counts the writes to the day, and SettledMarks those that its slots and rollups reflect.
+// PeriodState says whether what is built from a day of readings, or an hour of raw samples, is up to date.
+// The day that starts at 0 counts every write, dated or not.
+type PeriodState struct {
+	Start Time
+	// Marks grows with every write to the period. SettledMarks is what it was at the last rebuild.
 	Marks, SettledMarks uint64
-	// Fingerprint identifies the owners, requests and nodes that its rollups were built with.
+	// Fingerprint identifies the owners, requests and nodes that a day's rollups were built with.
 	Fingerprint uint64
 }
 
-// Dirty reports whether the day was written to since it was last settled.
-func (d DayState) Dirty() bool { return d.Marks != d.SettledMarks }
+// Dirty reports whether the period was written to since it was last settled.
+func (p PeriodState) Dirty() bool { return p.Marks != p.SettledMarks }
 
 // Clock is the last moment for which the cluster has usage. With no usage it is the end of time,
 // at which what is still open holds.

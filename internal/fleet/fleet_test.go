@@ -16,8 +16,12 @@ func TestTimelineAgreesWithAnArray(t *testing.T) {
 		var line fleet.Timeline[int]
 		var plain [30]int
 		for range rapid.IntRange(0, 12).Draw(t, "writes") {
-			from, to, value := rapid.IntRange(0, 30).Draw(t, "from"), rapid.IntRange(0, 30).Draw(t, "to"), rapid.IntRange(1, 3).Draw(t, "value")
-			line.Set(fleet.Window{From: fleet.Time(from), To: fleet.Time(to)}, value)
+			from, to, value := rapid.IntRange(0, 30).Draw(t, "from"), rapid.IntRange(0, 30).Draw(t, "to"), rapid.IntRange(0, 3).Draw(t, "value")
+			if window := (fleet.Window{From: fleet.Time(from), To: fleet.Time(to)}); value == 0 {
+				line.Clear(window)
+			} else {
+				line.Set(window, value)
+			}
 			for i := from; i < to; i++ {
 				plain[i] = value
 			}
@@ -67,4 +71,20 @@ func TestTracksAreCutAtMidnight(t *testing.T) {
 
 func TestNearestPutsTheLikeliestFirst(t *testing.T) {
 	assert.Equal(t, []string{"production", "prd", "staging"}, fleet.Nearest("Prod", []string{"staging", "prd", "production"}))
+}
+
+func TestInferWorkload(t *testing.T) {
+	for pod, want := range map[string]fleet.Object{
+		"cart-api-5b9fd8d67d-sjdmn": {Kind: "Deployment", Name: "cart-api"},
+		"dns-3097350089-dp4vp":      {Kind: "Deployment", Name: "dns"},
+		"backup-28945620-x7k2p":     {Kind: "CronJob", Name: "backup"},
+		"ledger-db-12":              {Kind: "StatefulSet", Name: "ledger-db"},
+		"node-exporter-x7k2p":       {Name: "node-exporter"},
+		"debug-shell":               {Kind: "Pod", Name: "debug-shell"},
+
+		"a-very-long-name-of-a-deployment-that-gets-cut-short-5b9fdsjdmn": {Kind: "Deployment", Name: "a-very-long-name-of-a-deployment-that-gets-cut-short"},
+	} {
+		got, _ := fleet.InferWorkload(pod)
+		assert.Equal(t, want, got)
+	}
 }

@@ -12,6 +12,25 @@ type Batch struct {
 	Manifests []Manifest
 }
 
+// Join makes one batch of several.
+func Join(batches []*Batch) *Batch {
+	if len(batches) == 1 {
+		return batches[0]
+	}
+	samples := 0
+	for _, b := range batches {
+		samples += len(b.Samples.Series)
+	}
+	all := &Batch{Samples: Samples{make([]*Series, 0, samples), make([]int64, 0, samples), make([]float64, 0, samples)}}
+	for _, b := range batches {
+		s := &all.Samples
+		s.Series, s.Millis, s.Values = append(s.Series, b.Samples.Series...), append(s.Millis, b.Samples.Millis...), append(s.Values, b.Samples.Values...)
+		all.Tracks, all.Spans, all.Owners = append(all.Tracks, b.Tracks...), append(all.Spans, b.Spans...), append(all.Owners, b.Owners...)
+		all.Nodes, all.Manifests = append(all.Nodes, b.Nodes...), append(all.Manifests, b.Manifests...)
+	}
+	return all
+}
+
 // Instance is the thing that a fact is about: one container of one pod. With no Container it is the pod
 // itself, and ObjectInstance makes one for any other object.
 type Instance struct {
@@ -81,4 +100,20 @@ type Manifest struct {
 	Object
 	At   Time
 	JSON string
+}
+
+// Spans returns the facts that a node stands for.
+func (n Node) Spans() []Span {
+	var spans []Span
+	add := func(attribute Attribute, value Value) {
+		spans = append(spans, Span{ObjectInstance("", KindNode, n.Name), attribute, n.Window, value})
+	}
+	add(Seen, Value{})
+	if n.Pool != "" {
+		add(Pool, Value{Text: n.Pool})
+	}
+	for resource, amount := range n.Allocatable {
+		add(AllocatableOf(resource), Value{Amount: amount})
+	}
+	return spans
 }

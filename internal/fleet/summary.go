@@ -1,7 +1,11 @@
 package fleet
 
+import "time"
+
 // ImportSummary says what an import read. It is also the import route's answer.
 type ImportSummary struct {
+	// Clusters are those that got data.
+	Clusters    []string       `json:"clusters,omitempty"`
 	Files       []ImportedFile `json:"files,omitempty"`
 	RowsRead    int64          `json:"rowsRead"`
 	RowsDropped int64          `json:"rowsDropped"`
@@ -27,4 +31,12 @@ type Dropped struct {
 	Rows   int64  `json:"rows"`
 	File   string `json:"file"`
 	Line   int    `json:"line"`
+}
+
+// Import is the record of one import.
+type Import struct {
+	ImportSummary
+	Started, Ended time.Time
+	// Failure is why it stopped, and empty if it did not.
+	Failure string
 }

@@ -75,3 +75,16 @@ func (t Timeline[V]) Extent() Window {
 	}
 	return Window{t[0].From, t[len(t)-1].To}
 }
+
+// Clear makes the value unknown throughout the window.
+func (t *Timeline[V]) Clear(window Window) {
+	hit := t.Overlapping(window)
+	if len(hit) == 0 {
+		return
+	}
+	before, after := hit[0], hit[len(hit)-1]
+	before.To, after.From = window.From, window.To
+	kept := slices.DeleteFunc([]Stretch[V]{before, after}, Stretch[V].Empty)
+	first := sort.Search(len(*t), func(i int) bool { return (*t)[i].To > window.From })
+	*t = slices.Replace(*t, first, first+len(hit), kept...)
+}

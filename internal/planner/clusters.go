@@ -19,17 +19,39 @@ type Cluster struct {
 func (p *Planner) Clusters(ctx context.Context, tenant fleet.Tenant) ([]*Cluster, error) {
 	stored, err := p.store.Clusters(ctx, tenant)
 	clusters := make([]*Cluster, len(stored))
-	for i, cluster := range stored {
-		clusters[i] = &Cluster{cluster, p}
+	for i := 0; i < len(stored) && err == nil; i++ {
+		clusters[i], err = p.current(ctx, stored[i])
 	}
-	return clusters, err
+	if err != nil {
+		return nil, err
+	}
+	return clusters, nil
 }
 
 // Cluster finds a cluster by name.
 func (p *Planner) Cluster(ctx context.Context, id fleet.ClusterID) (*Cluster, error) {
-	clusters, err := p.Clusters(ctx, id.Tenant)
+	stored, err := p.stored(ctx, id)
 	if err != nil {
 		return nil, err
+	}
+	return p.current(ctx, stored)
+}
+
+// current takes in a cluster's new samples first, since they can move its clock.
+func (p *Planner) current(ctx context.Context, cluster fleet.Cluster) (_ *Cluster, err error) {
+	if cluster.HasNewSamples {
+		if err := p.derive(ctx, cluster.ClusterID); err != nil {
+			return nil, err
+		}
+		cluster, err = p.stored(ctx, cluster.ClusterID)
+	}
+	return &Cluster{cluster, p}, err
+}
+
+func (p *Planner) stored(ctx context.Context, id fleet.ClusterID) (none fleet.Cluster, err error) {
+	clusters, err := p.store.Clusters(ctx, id.Tenant)
+	if err != nil {
+		return none, err
 	}
 	names := make([]string, len(clusters))
 	for i, cluster := range clusters {
@@ -39,9 +61,9 @@ func (p *Planner) Cluster(ctx context.Context, id fleet.ClusterID) (*Cluster, er
 		names[i] = cluster.Name
 	}
 	if len(names) == 0 {
-		return nil, fleet.Errorf(fleet.NotFound, "there is no cluster %q, nor any other: run `headroom import --cluster NAME FILE`, or `headroom demo`", id.Name)
+		return none, fleet.Errorf(fleet.NotFound, "there is no cluster %q, nor any other: run `headroom import --cluster NAME FILE`, or `headroom demo`", id.Name)
 	}
-	return nil, unknown("cluster", id.Name, names)
+	return none, unknown("cluster", id.Name, names)
 }
 
 // unknown reports a name that was not found, with some that would have been.
@@ -64,19 +86,6 @@ func (p *Planner) Fleet(ctx context.Context, tenant fleet.Tenant) ([]*Cluster, e
 		return own, err
 	}
 	return clusters, err
-}
-
-// DeleteCluster removes a cluster and all of its data.
-func (p *Planner) DeleteCluster(ctx context.Context, id fleet.ClusterID) error {
-	if _, err := p.Cluster(ctx, id); err != nil {
-		return err
-	}
-	unlock, err := p.lock(ctx, id, settling)
-	if err != nil {
-		return err
-	}
-	defer unlock()
-	return p.store.DeleteCluster(ctx, id)
 }
 
 // Inventory returns what has run in the cluster, having brought its slots and rollups up to date.

@@ -3,109 +3,145 @@ package planner
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"io"
 	"iter"
+	"slices"
 
 	"github.com/headroom-dev/headroom/ingest"
 	"github.com/headroom-dev/headroom/ingest/files"
 	"github.com/headroom-dev/headroom/internal/fleet"
 )
 
-// Destination is the cluster that an import is for. It is created if it is new.
-type Destination struct {
-	fleet.ClusterID
-	// Synthetic marks made-up data, which never shares a cluster with real data.
-	Synthetic bool
-}
+const (
+	// A label that splits one source into more clusters than this is the wrong label.
+	maxClustersPerImport = 1000
+	// Older imports stay stored, but are not listed.
+	importsListed = 1000
+)
 
 // File is one input of an import.
 type File struct {
 	Name string
 	io.Reader
+	// Optional lets a file of no known format be passed over, as suits one that was found in a folder.
+	Optional bool
+	// Source and Covers, if set, say that the file holds all that a source had for a window. A pull resumes after it.
+	Source string
+	Covers fleet.Window
 }
 
 // Import reads files into a cluster. What was read before a failure stays stored, and importing it again changes no total.
 func (p *Planner) Import(ctx context.Context, to Destination, options ingest.Options, inputs iter.Seq2[File, error]) (fleet.ImportSummary, error) {
-	if _, err := p.admit(ctx, to); err != nil {
-		return fleet.ImportSummary{}, err
+	if to.Name != "" || options.ClusterLabel == "" {
+		if _, err := p.admit(ctx, to); err != nil {
+			return fleet.ImportSummary{}, err
+		}
 	}
 	options.Now = p.now()
 	sink := &writeBehind{planner: p, to: to}
 	reading := files.NewImport(sink, options)
-	var failure error
+	failure := p.readAll(ctx, reading, sink, inputs)
+	failure = cmp.Or(sink.wait(), failure)
+	record := fleet.Import{ImportSummary: reading.Summary(), Started: options.Now}
+	for _, id := range sink.opened {
+		record.Clusters = append(record.Clusters, id.Name)
+		if failure == nil {
+			failure = p.finishImport(ctx, id, &record.ImportSummary)
+		}
+	}
+	slices.Sort(record.Clusters)
+	if record.Ended = p.now(); failure != nil {
+		record.Failure = failure.Error()
+	}
+	for _, id := range sink.opened {
+		failure = cmp.Or(failure, p.store.SaveImport(context.WithoutCancel(ctx), id, record))
+	}
+	return record.ImportSummary, failure
+}
+
+func (p *Planner) readAll(ctx context.Context, reading *files.Import, sink *writeBehind, inputs iter.Seq2[File, error]) error {
 	for file, err := range inputs {
-		if failure = err; failure == nil {
-			failure = reading.Read(ctx, file.Name, file)
+		if err != nil {
+			return err
 		}
-		if failure != nil {
-			break
+		read := reading.Read
+		if file.Optional {
+			read = reading.ReadIfKnown
+		}
+		if err := read(ctx, file.Name, file); err != nil {
+			return err
+		}
+		if file.Source == "" || file.Covers.Empty() {
+			continue
+		}
+		if err := sink.wait(); err != nil {
+			return err
+		}
+		for _, id := range sink.opened {
+			if err := p.store.MarkPulled(ctx, id, file.Source, file.Covers); err != nil {
+				return err
+			}
 		}
 	}
-	if err := cmp.Or(sink.wait(), failure); err != nil || !sink.opened {
-		return reading.Summary(), err
-	}
-	// Any reader would settle first, but the wait belongs to the import.
-	cluster, err := p.Cluster(ctx, to.ClusterID)
-	if err == nil {
-		_, err = cluster.Inventory(ctx)
-	}
-	return reading.Summary(), err
+	return nil
 }
 
-// admit checks that a destination can take an import, and reports whether it exists.
-func (p *Planner) admit(ctx context.Context, to Destination) (exists bool, err error) {
-	if err := fleet.CheckClusterName(to.Name); err != nil {
-		return false, err
-	}
-	cluster, err := p.Cluster(ctx, to.ClusterID)
-	switch {
-	case fleet.CodeOf(err) == fleet.NotFound:
-		return false, nil
-	case err != nil:
-		return false, err
-	case cluster.Synthetic && !to.Synthetic:
-		return true, fleet.Errorf(fleet.Conflict, "%s is a demo cluster, and real data is never mixed with it: choose another name, or run `headroom demo --remove`", to.Name)
-	case !cluster.Synthetic && to.Synthetic:
-		return true, fleet.Errorf(fleet.Conflict, "%s holds real data, and synthetic data is never mixed with it", to.Name)
-	}
-	return true, nil
-}
-
-// open creates the destination if it is new.
-func (p *Planner) open(ctx context.Context, to Destination) error {
-	unlock, err := p.lock(ctx, to.ClusterID, "create")
+// finishImport settles a cluster. Any reader would, but the wait belongs to the import.
+func (p *Planner) finishImport(ctx context.Context, id fleet.ClusterID, summary *fleet.ImportSummary) error {
+	cluster, err := p.Cluster(ctx, id)
 	if err != nil {
 		return err
 	}
-	defer unlock()
-	if exists, err := p.admit(ctx, to); exists || err != nil {
+	if _, err = cluster.Inventory(ctx); err != nil || summary.Span.Empty() {
 		return err
 	}
-	return p.store.CreateCluster(ctx, to.ClusterID, to.Synthetic)
+	impossible, err := p.store.Events(ctx, id, fleet.ImpossibleSamples, summary.Span)
+	if impossible > 0 {
+		summary.Warnings = append(summary.Warnings, fmt.Sprintf("%s: samples that gave impossible rates on these days, and were left out: %d", id.Name, impossible))
+	}
+	return err
 }
 
-// writeBehind stores one batch while the next is being read. It creates the cluster with the
+// Imports lists the cluster's imports, the latest first.
+func (c *Cluster) Imports(ctx context.Context) ([]fleet.Import, error) {
+	return c.planner.store.Imports(ctx, c.ClusterID, importsListed)
+}
+
+// Pulled lists the periods that have been pulled from a source.
+func (p *Planner) Pulled(ctx context.Context, tenant fleet.Tenant, source string) ([]fleet.Window, error) {
+	pulled, err := p.store.Pulled(ctx, tenant, source)
+	return mapped(pulled, func(s fleet.Stretch[bool]) fleet.Window { return s.Window }), err
+}
+
+// writeBehind stores one batch while the next is being read. It creates a cluster with its
 // first batch, so that a file which is refused outright leaves nothing behind.
 type writeBehind struct {
 	planner *Planner
 	to      Destination
-	opened  bool
+	opened  []fleet.ClusterID
 	pending chan error
 }
 
 func (w *writeBehind) Write(ctx context.Context, batch *fleet.Batch) error {
-	if !w.opened {
-		if err := w.planner.open(ctx, w.to); err != nil {
+	parts := w.to.split(batch)
+	if len(parts) > maxClustersPerImport || len(w.opened) > maxClustersPerImport {
+		return fleet.Errorf(fleet.TooLarge, "the label names more than %d clusters: check --cluster-label", maxClustersPerImport)
+	}
+	for to, part := range parts {
+		if !slices.Contains(w.opened, to.ClusterID) {
+			if err := w.planner.open(ctx, to); err != nil {
+				return err
+			}
+			w.opened = append(w.opened, to.ClusterID)
+		}
+		if err := w.wait(); err != nil {
 			return err
 		}
-		w.opened = true
+		done := make(chan error, 1)
+		w.pending = done
+		go func() { done <- w.planner.store.Write(ctx, to.ClusterID, part) }()
 	}
-	if err := w.wait(); err != nil {
-		return err
-	}
-	done := make(chan error, 1)
-	w.pending = done
-	go func() { done <- w.planner.store.Write(ctx, w.to.ClusterID, batch) }()
 	return nil
 }
 

@@ -7,15 +7,19 @@ import (
 	"sync"
 	"time"
 
+	lru "github.com/hashicorp/golang-lru/v2"
+
 	"github.com/headroom-dev/headroom/analytics/gap"
 	"github.com/headroom-dev/headroom/analytics/inventory"
 	"github.com/headroom-dev/headroom/analytics/rollup"
+	"github.com/headroom-dev/headroom/ingest/metrics"
 	"github.com/headroom-dev/headroom/internal/fleet"
 )
 
 // Store is everything that the planner needs from storage.
 type Store interface {
 	clusterStore
+	importStore
 	settleStore
 	historyStore
 }
@@ -24,20 +28,32 @@ type clusterStore interface {
 	Clusters(context.Context, fleet.Tenant) ([]fleet.Cluster, error)
 	CreateCluster(ctx context.Context, id fleet.ClusterID, synthetic bool) error
 	DeleteCluster(context.Context, fleet.ClusterID) error
+	DeleteRange(context.Context, fleet.ClusterID, fleet.Window) error
 	// Write returns once the batch is durable.
 	Write(context.Context, fleet.ClusterID, *fleet.Batch) error
 }
 
+type importStore interface {
+	SaveImport(context.Context, fleet.ClusterID, fleet.Import) error
+	Imports(ctx context.Context, id fleet.ClusterID, limit int) ([]fleet.Import, error)
+	MarkPulled(ctx context.Context, id fleet.ClusterID, source string, window fleet.Window) error
+	Pulled(ctx context.Context, tenant fleet.Tenant, source string) (fleet.Timeline[bool], error)
+	Listings(context.Context, fleet.ClusterID) (map[string]fleet.Time, error)
+}
+
 type settleStore interface {
-	Days(context.Context, fleet.ClusterID) ([]fleet.DayState, error)
-	Inventory(context.Context, fleet.ClusterID) (*inventory.Inventory, error)
+	Periods(ctx context.Context, id fleet.ClusterID, length fleet.Time) ([]fleet.PeriodState, error)
+	Facts(context.Context, fleet.ClusterID) (*inventory.Builder, error)
+	EachSubject(ctx context.Context, id fleet.ClusterID, window fleet.Window, parts int, visit func([]fleet.Sampled) error) error
 	RebuildSlots(ctx context.Context, id fleet.ClusterID, days []fleet.Time, merge func(fleet.Time, []fleet.Track) fleet.SlotDay) error
 	EachSlotDay(ctx context.Context, id fleet.ClusterID, signal fleet.Signal, days []fleet.Time, visit func(*fleet.SlotDay) error) error
 	RebuildRollups(ctx context.Context, id fleet.ClusterID, resource fleet.Resource, days []fleet.Time, build func(emit func(*rollup.Sums) error) error) error
-	MarkSettled(context.Context, fleet.ClusterID, []fleet.DayState) error
+	MarkSettled(ctx context.Context, id fleet.ClusterID, length fleet.Time, periods []fleet.PeriodState) error
 }
 
 type historyStore interface {
+	Signals(context.Context, fleet.ClusterID, fleet.Window) (map[fleet.Signal]int, error)
+	Events(context.Context, fleet.ClusterID, fleet.Signal, fleet.Window) (int64, error)
 	EachTotals(context.Context, fleet.ClusterID, fleet.Level, fleet.Window, func(*gap.ScopeTotals)) error
 	EachSums(context.Context, fleet.ClusterID, []fleet.Scope, fleet.Window, func(*rollup.Sums) error) error
 	EachSlotDayOf(ctx context.Context, id fleet.ClusterID, pods []fleet.Instance, signals []fleet.Signal, window fleet.Window, visit func(*fleet.SlotDay) error) error
@@ -45,16 +61,40 @@ type historyStore interface {
 
 // Planner answers questions about fleets. It is safe for concurrent use.
 type Planner struct {
-	store Store
-	now   func() time.Time
+	store  Store
+	now    func() time.Time
+	labels inventory.Labels
 
 	results *results
-	locks   sync.Map // of lockKey to gate
+	names   *lru.Cache[string, *metrics.Names] // by the label that splits clusters
+	locks   sync.Map                           // of lockKey to gate
+	queues  sync.Map                           // of fleet.ClusterID to *queue
 }
 
-// New makes a Planner. The clock is used only to tell which samples come from the future.
-func New(store Store, now func() time.Time) *Planner {
-	return &Planner{store: store, now: now, results: newResults()}
+// Config is a Planner's settings. Each has a default.
+type Config struct {
+	// Now tells the time, which dates records and says which samples come from the future.
+	Now    func() time.Time
+	Labels inventory.Labels
+}
+
+// Senders rarely split their series by more than one or two labels.
+const clusterLabelsKept = 8
+
+// New makes a Planner.
+func New(store Store, config Config) *Planner {
+	p := &Planner{store: store, now: config.Now, labels: config.Labels, results: newResults()}
+	p.names, _ = lru.New[string, *metrics.Names](clusterLabelsKept) // It fails only for a size below 1.
+	if p.now == nil {
+		p.now = time.Now
+	}
+	if len(p.labels.Team) == 0 {
+		p.labels.Team = []string{"team", "owner"}
+	}
+	if len(p.labels.Tier) == 0 {
+		p.labels.Tier = []string{"headroom/tier", "tier"}
+	}
+	return p
 }
 
 type lockKey struct {

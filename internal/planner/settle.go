@@ -26,19 +26,23 @@ func (p *Planner) settle(ctx context.Context, id fleet.ClusterID) (*inventory.In
 	}
 	defer unlock()
 	// The marks are read first: a write that lands from here on leaves its day dirty.
-	states, err := p.store.Days(ctx, id)
+	states, err := p.store.Periods(ctx, id, fleet.Day)
 	if err != nil {
 		return nil, err
 	}
-	inv, err := p.store.Inventory(ctx, id)
-	if err != nil || !slices.ContainsFunc(states, fleet.DayState.Dirty) {
-		return inv, err
+	facts, err := p.store.Facts(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	inv := facts.Build(p.labels)
+	if !slices.ContainsFunc(states, fleet.PeriodState.Dirty) {
+		return inv, nil
 	}
 	rosters := rollup.Rosters(inv, fleet.Window{From: fleet.Day, To: fleet.TimeOf(p.now()) + fleet.Day})
-	var run []fleet.DayState
+	var run []fleet.PeriodState
 	size := 0
 	for _, state := range staleDays(states[1:], rosters) {
-		run, size = append(run, state), size+len(rosters[state.Day].Replicas)
+		run, size = append(run, state), size+len(rosters[state.Start].Replicas)
 		if size >= containerDaysPerRun {
 			if err := p.settleRun(ctx, id, inv, rosters, run); err != nil {
 				return nil, err
@@ -49,19 +53,19 @@ func (p *Planner) settle(ctx context.Context, id fleet.ClusterID) (*inventory.In
 	if err := p.settleRun(ctx, id, inv, rosters, run); err != nil {
 		return nil, err
 	}
-	return inv, p.store.MarkSettled(ctx, id, states[:1])
+	return inv, p.store.MarkSettled(ctx, id, fleet.Day, states[:1])
 }
 
 // staleDays lists the days to rebuild, each with the fingerprint that it will have.
-func staleDays(states []fleet.DayState, rosters map[fleet.Time]rollup.Roster) []fleet.DayState {
-	days := map[fleet.Time]fleet.DayState{}
+func staleDays(states []fleet.PeriodState, rosters map[fleet.Time]rollup.Roster) []fleet.PeriodState {
+	days := map[fleet.Time]fleet.PeriodState{}
 	for day := range rosters {
-		days[day] = fleet.DayState{Day: day}
+		days[day] = fleet.PeriodState{Start: day}
 	}
 	for _, state := range states {
-		days[state.Day] = state
+		days[state.Start] = state
 	}
-	var stale []fleet.DayState
+	var stale []fleet.PeriodState
 	for _, day := range slices.Sorted(maps.Keys(days)) {
 		if state, now := days[day], rosters[day].Fingerprint; state.Dirty() || state.Fingerprint != now {
 			state.Fingerprint = now
@@ -71,15 +75,15 @@ func staleDays(states []fleet.DayState, rosters map[fleet.Time]rollup.Roster) []
 	return stale
 }
 
-func (p *Planner) settleRun(ctx context.Context, id fleet.ClusterID, inv *inventory.Inventory, rosters map[fleet.Time]rollup.Roster, run []fleet.DayState) error {
+func (p *Planner) settleRun(ctx context.Context, id fleet.ClusterID, inv *inventory.Inventory, rosters map[fleet.Time]rollup.Roster, run []fleet.PeriodState) error {
 	if len(run) == 0 {
 		return nil
 	}
 	var days, dirty []fleet.Time
 	for _, state := range run {
-		days = append(days, state.Day)
+		days = append(days, state.Start)
 		if state.Dirty() {
-			dirty = append(dirty, state.Day)
+			dirty = append(dirty, state.Start)
 		}
 	}
 	if len(dirty) > 0 {
@@ -102,5 +106,5 @@ func (p *Planner) settleRun(ctx context.Context, id fleet.ClusterID, inv *invent
 	if err := group.Wait(); err != nil {
 		return err
 	}
-	return p.store.MarkSettled(ctx, id, run)
+	return p.store.MarkSettled(ctx, id, fleet.Day, run)
 }

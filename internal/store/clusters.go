@@ -9,21 +9,23 @@ import (
 // Clusters lists a tenant's clusters by name.
 func (s *Store) Clusters(ctx context.Context, tenant fleet.Tenant) ([]fleet.Cluster, error) {
 	const query = `
-		SELECT cluster, created, synthetic, marks, first_usage, last_usage
-		FROM (SELECT cluster, created, synthetic FROM clusters FINAL WHERE tenant = ?) AS known
-		LEFT JOIN (
-			SELECT toString(cluster) AS cluster, sum(marks) AS marks, min(first_usage) AS first_usage, max(last_usage) AS last_usage
-			FROM changes WHERE tenant = ? GROUP BY cluster
-		) AS changed USING cluster
-		ORDER BY cluster`
+		SELECT cluster, max(created), max(synthetic), sum(writes), min(first), max(last), sum(samples) != 0 FROM (
+			SELECT cluster, created, synthetic, toUInt64(0) AS writes, toUInt32(4294967295) AS first, toUInt32(0) AS last, toInt64(0) AS samples
+			FROM clusters FINAL WHERE tenant = @tenant
+			UNION ALL
+			SELECT cluster, 0, false, marks * (length = 86400), toUInt32(first_usage), toUInt32(last_usage), toInt64(marks * (length = 3600))
+			FROM changes WHERE tenant = @tenant
+			UNION ALL
+			SELECT cluster, 0, false, 0, 4294967295, 0, -toInt64(marks) FROM settled FINAL WHERE tenant = @tenant AND length = 3600
+		) GROUP BY cluster HAVING max(created) > 0 ORDER BY cluster`
 	var clusters []fleet.Cluster
 	var first, last uint32
 	c := fleet.Cluster{ClusterID: fleet.ClusterID{Tenant: tenant}}
-	err := s.each(ctx, query, []any{string(tenant), string(tenant)}, func() error {
+	err := s.each(ctx, query, argsOf(c.ClusterID), func() error {
 		c.Observed = windowOf(min(first, last), last)
 		clusters = append(clusters, c)
 		return nil
-	}, &c.Name, &c.Version.Created, &c.Synthetic, &c.Version.Changes, &first, &last)
+	}, &c.Name, &c.Version.Created, &c.Synthetic, &c.Version.Changes, &first, &last, &c.HasNewSamples)
 	return clusters, err
 }
 
@@ -35,9 +37,13 @@ func (s *Store) CreateCluster(ctx context.Context, id fleet.ClusterID, synthetic
 
 // DeleteCluster removes a cluster and all of its data. If it is cut short, the cluster is still listed.
 func (s *Store) DeleteCluster(ctx context.Context, id fleet.ClusterID) error {
+	defer s.stored.forget(id)
+	if err := s.forgetPulls(ctx, id, fleet.Always); err != nil {
+		return err
+	}
 	type partition struct{ table, id string }
 	var partitions []partition
-	for _, table := range []string{"settled", "rollups", "slots", "readings", "spans", "owners", "nodes", "changes"} {
+	for _, table := range []string{"settled", "rollups", "slots", "readings", "samples", "series", "spans", "owners", "manifests", "imports", "changes"} {
 		p := partition{table: table}
 		err := s.each(ctx, "SELECT DISTINCT _partition_id FROM "+table+" WHERE "+inCluster, argsOf(id), func() error {
 			partitions = append(partitions, p)

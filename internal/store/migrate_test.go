@@ -42,7 +42,7 @@ func TestAMigrationThatWasCutShortRunsAgain(t *testing.T) {
 	url, id := enginetest.DSN(t), fleet.ClusterID{Tenant: "a", Name: "prod"}
 	s := open(t, url)
 	require.NoError(t, s.CreateCluster(t.Context(), id, false))
-	require.NoError(t, s.exec(t.Context(), "DROP TABLE nodes SYNC"))
+	require.NoError(t, s.exec(t.Context(), "DROP TABLE spans SYNC"))
 	setSchemaVersion(t, s, 1, 1)
 
 	s = open(t, url)

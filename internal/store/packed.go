@@ -13,7 +13,7 @@ import (
 // Both ends are little-endian on every platform that ClickHouse's makers build for.
 
 type number interface {
-	uint16 | uint32 | float32 | float64
+	uint16 | uint32 | int64 | float32 | float64
 }
 
 func bytesOf[T number](values []T) []byte {

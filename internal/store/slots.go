@@ -100,3 +100,27 @@ func (s *Store) eachSlotDay(ctx context.Context, rest string, args []any, visit 
 		return visit(new(d))
 	}, (*string)(&d.Signal), &day, &d.Namespace, &d.Pod, &d.Container, &seconds, &mean, &peak)
 }
+
+// Signals counts the containers, or else pods, that each signal was measured for on the days that touch a window.
+func (s *Store) Signals(ctx context.Context, id fleet.ClusterID, window fleet.Window) (map[fleet.Signal]int, error) {
+	const query = `
+		SELECT signal, uniqExact(namespace, pod, container) FROM slots FINAL
+		WHERE ` + inCluster + ` AND day IN @days AND namespace != '' GROUP BY signal`
+	counts := map[fleet.Signal]int{}
+	var signal string
+	var count uint64
+	return counts, s.each(ctx, query, argsOf(id, "days", dayNumbers(window.Days())), func() error {
+		counts[fleet.Signal(signal)] = int(count)
+		return nil
+	}, &signal, &count)
+}
+
+// Events counts the events of one signal in the whole cluster, on the days that touch a window.
+func (s *Store) Events(ctx context.Context, id fleet.ClusterID, signal fleet.Signal, window fleet.Window) (count int64, err error) {
+	const query = `
+		SELECT toInt64(round(sum(arrayDotProduct(mean, seconds)))) FROM slots FINAL
+		WHERE ` + inCluster + ` AND signal = @signal AND day > @from - 86400 AND day < @to`
+	args := argsOf(id, "signal", string(signal), "from", int64(window.From), "to", int64(window.To))
+	err = s.conn.QueryRow(ctx, query, args...).Scan(&count)
+	return count, explain(err)
+}

@@ -22,6 +22,7 @@ import (
 type Store struct {
 	conn        driver.Conn
 	lastVersion atomic.Uint64
+	stored      storedSeries
 }
 
 // A rebuild holds a read and a write open at once, so the pool must be far larger than the number of rebuilds.

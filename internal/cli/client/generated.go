@@ -160,6 +160,15 @@ type DeleteClusterResponse struct {
 // GetDeleteCluster returns DeleteClusterResponse.DeleteCluster, and is useful for accessing the field via an interface.
 func (v *DeleteClusterResponse) GetDeleteCluster() string { return v.DeleteCluster }
 
+// DeleteRangeResponse is returned by DeleteRange on success.
+type DeleteRangeResponse struct {
+	// Removes what a cluster has for a period, widened to whole five-minute slots. Returns that period.
+	DeleteRange fleet.Window `json:"deleteRange"`
+}
+
+// GetDeleteRange returns DeleteRangeResponse.DeleteRange, and is useful for accessing the field via an interface.
+func (v *DeleteRangeResponse) GetDeleteRange() fleet.Window { return v.DeleteRange }
+
 // Gap includes the GraphQL fields of Gap requested by the fragment Gap.
 // The GraphQL type's documentation follows.
 //
@@ -396,6 +405,122 @@ type GetGapSeriesResponse struct {
 // GetGap returns GetGapSeriesResponse.Gap, and is useful for accessing the field via an interface.
 func (v *GetGapSeriesResponse) GetGap() GetGapSeriesGap { return v.Gap }
 
+// GetHealthCluster includes the requested fields of the GraphQL type Cluster.
+// The GraphQL type's documentation follows.
+//
+// A Kubernetes cluster.
+type GetHealthCluster struct {
+	// Which signals its newest day of data has and lacks.
+	Health Health `json:"health"`
+}
+
+// GetHealth returns GetHealthCluster.Health, and is useful for accessing the field via an interface.
+func (v *GetHealthCluster) GetHealth() Health { return v.Health }
+
+// GetHealthResponse is returned by GetHealth on success.
+type GetHealthResponse struct {
+	// One cluster. An unknown name is a NOT_FOUND error.
+	Cluster GetHealthCluster `json:"cluster"`
+}
+
+// GetCluster returns GetHealthResponse.Cluster, and is useful for accessing the field via an interface.
+func (v *GetHealthResponse) GetCluster() GetHealthCluster { return v.Cluster }
+
+// GetPulledResponse is returned by GetPulled on success.
+type GetPulledResponse struct {
+	// The periods that have been pulled from a source, in order. `headroom import --prometheus` resumes by it.
+	Pulled []fleet.Window `json:"pulled"`
+}
+
+// GetPulled returns GetPulledResponse.Pulled, and is useful for accessing the field via an interface.
+func (v *GetPulledResponse) GetPulled() []fleet.Window { return v.Pulled }
+
+// Health includes the requested fields of the GraphQL type Health.
+// The GraphQL type's documentation follows.
+//
+// The state of a cluster's data.
+type Health struct {
+	// Each signal that Headroom can use.
+	Signals []SignalHealth `json:"signals"`
+	// How many samples gave impossible rates, and were left out.
+	ImpossibleSamples int64 `json:"impossibleSamples"`
+}
+
+// GetSignals returns Health.Signals, and is useful for accessing the field via an interface.
+func (v *Health) GetSignals() []SignalHealth { return v.Signals }
+
+// GetImpossibleSamples returns Health.ImpossibleSamples, and is useful for accessing the field via an interface.
+func (v *Health) GetImpossibleSamples() int64 { return v.ImpossibleSamples }
+
+// Import includes the requested fields of the GraphQL type Import.
+// The GraphQL type's documentation follows.
+//
+// One import.
+type Import struct {
+	// When it began.
+	Started fleet.Time `json:"started"`
+	// How long it took.
+	Seconds float64 `json:"seconds"`
+	// Why it stopped early. Null if it did not.
+	Failure *string `json:"failure"`
+	// Rows, samples or objects read, in all the clusters that it fed.
+	RowsRead int64 `json:"rowsRead"`
+	// How many of those were left out.
+	RowsDropped int64 `json:"rowsDropped"`
+	// How many workloads it named.
+	Workloads int `json:"workloads"`
+	// What else to know.
+	Warnings []string `json:"warnings"`
+	// From its oldest usage to its newest. Null if it had none.
+	Span *fleet.Window `json:"span"`
+	// What was read.
+	Files []ImportFilesImportedFile `json:"files"`
+}
+
+// GetStarted returns Import.Started, and is useful for accessing the field via an interface.
+func (v *Import) GetStarted() fleet.Time { return v.Started }
+
+// GetSeconds returns Import.Seconds, and is useful for accessing the field via an interface.
+func (v *Import) GetSeconds() float64 { return v.Seconds }
+
+// GetFailure returns Import.Failure, and is useful for accessing the field via an interface.
+func (v *Import) GetFailure() *string { return v.Failure }
+
+// GetRowsRead returns Import.RowsRead, and is useful for accessing the field via an interface.
+func (v *Import) GetRowsRead() int64 { return v.RowsRead }
+
+// GetRowsDropped returns Import.RowsDropped, and is useful for accessing the field via an interface.
+func (v *Import) GetRowsDropped() int64 { return v.RowsDropped }
+
+// GetWorkloads returns Import.Workloads, and is useful for accessing the field via an interface.
+func (v *Import) GetWorkloads() int { return v.Workloads }
+
+// GetWarnings returns Import.Warnings, and is useful for accessing the field via an interface.
+func (v *Import) GetWarnings() []string { return v.Warnings }
+
+// GetSpan returns Import.Span, and is useful for accessing the field via an interface.
+func (v *Import) GetSpan() *fleet.Window { return v.Span }
+
+// GetFiles returns Import.Files, and is useful for accessing the field via an interface.
+func (v *Import) GetFiles() []ImportFilesImportedFile { return v.Files }
+
+// ImportFilesImportedFile includes the requested fields of the GraphQL type ImportedFile.
+// The GraphQL type's documentation follows.
+//
+// One input of an import.
+type ImportFilesImportedFile struct {
+	// Its name.
+	Name string `json:"name"`
+	// The format that it was found to have.
+	Format string `json:"format"`
+}
+
+// GetName returns ImportFilesImportedFile.Name, and is useful for accessing the field via an interface.
+func (v *ImportFilesImportedFile) GetName() string { return v.Name }
+
+// GetFormat returns ImportFilesImportedFile.Format, and is useful for accessing the field via an interface.
+func (v *ImportFilesImportedFile) GetFormat() string { return v.Format }
+
 // A way to divide the fleet.
 type Level string
 
@@ -445,6 +570,39 @@ type ListClustersResponse struct {
 
 // GetClusters returns ListClustersResponse.Clusters, and is useful for accessing the field via an interface.
 func (v *ListClustersResponse) GetClusters() ListClustersClustersClusterConnection { return v.Clusters }
+
+// ListImportsCluster includes the requested fields of the GraphQL type Cluster.
+// The GraphQL type's documentation follows.
+//
+// A Kubernetes cluster.
+type ListImportsCluster struct {
+	// Its last 1000 imports of files and pulls, the latest first. Pushed samples are not listed.
+	Imports ListImportsClusterImportsImportConnection `json:"imports"`
+}
+
+// GetImports returns ListImportsCluster.Imports, and is useful for accessing the field via an interface.
+func (v *ListImportsCluster) GetImports() ListImportsClusterImportsImportConnection { return v.Imports }
+
+// ListImportsClusterImportsImportConnection includes the requested fields of the GraphQL type ImportConnection.
+// The GraphQL type's documentation follows.
+//
+// A page of imports.
+type ListImportsClusterImportsImportConnection struct {
+	// The imports on this page.
+	Nodes []Import `json:"nodes"`
+}
+
+// GetNodes returns ListImportsClusterImportsImportConnection.Nodes, and is useful for accessing the field via an interface.
+func (v *ListImportsClusterImportsImportConnection) GetNodes() []Import { return v.Nodes }
+
+// ListImportsResponse is returned by ListImports on success.
+type ListImportsResponse struct {
+	// One cluster. An unknown name is a NOT_FOUND error.
+	Cluster ListImportsCluster `json:"cluster"`
+}
+
+// GetCluster returns ListImportsResponse.Cluster, and is useful for accessing the field via an interface.
+func (v *ListImportsResponse) GetCluster() ListImportsCluster { return v.Cluster }
 
 // ListRecommendationsCluster includes the requested fields of the GraphQL type Cluster.
 // The GraphQL type's documentation follows.
@@ -734,6 +892,59 @@ func (v *ScopeInput) GetWorkload() *string { return v.Workload }
 // GetContainer returns ScopeInput.Container, and is useful for accessing the field via an interface.
 func (v *ScopeInput) GetContainer() *string { return v.Container }
 
+// SignalHealth includes the requested fields of the GraphQL type SignalHealth.
+// The GraphQL type's documentation follows.
+//
+// The state of one signal.
+type SignalHealth struct {
+	// A stable name, such as `throttling`.
+	Name string `json:"name"`
+	// How much of it is there.
+	Status SignalStatus `json:"status"`
+	// What was found.
+	Detail string `json:"detail"`
+	// What suffers from the lack. Null if nothing is lacking.
+	Weakens *string `json:"weakens"`
+	// The setting that mends it. Null if nothing is lacking.
+	Remedy *string `json:"remedy"`
+}
+
+// GetName returns SignalHealth.Name, and is useful for accessing the field via an interface.
+func (v *SignalHealth) GetName() string { return v.Name }
+
+// GetStatus returns SignalHealth.Status, and is useful for accessing the field via an interface.
+func (v *SignalHealth) GetStatus() SignalStatus { return v.Status }
+
+// GetDetail returns SignalHealth.Detail, and is useful for accessing the field via an interface.
+func (v *SignalHealth) GetDetail() string { return v.Detail }
+
+// GetWeakens returns SignalHealth.Weakens, and is useful for accessing the field via an interface.
+func (v *SignalHealth) GetWeakens() *string { return v.Weakens }
+
+// GetRemedy returns SignalHealth.Remedy, and is useful for accessing the field via an interface.
+func (v *SignalHealth) GetRemedy() *string { return v.Remedy }
+
+// How much of a signal is there.
+type SignalStatus string
+
+const (
+	// At least nine tenths.
+	SignalStatusPresent SignalStatus = "PRESENT"
+	// Some.
+	SignalStatusPartial SignalStatus = "PARTIAL"
+	// None.
+	SignalStatusMissing SignalStatus = "MISSING"
+	// Nothing in the cluster could give it.
+	SignalStatusNotNeeded SignalStatus = "NOT_NEEDED"
+)
+
+var AllSignalStatus = []SignalStatus{
+	SignalStatusPresent,
+	SignalStatusPartial,
+	SignalStatusMissing,
+	SignalStatusNotNeeded,
+}
+
 // Step includes the GraphQL fields of Step requested by the fragment Step.
 // The GraphQL type's documentation follows.
 //
@@ -768,6 +979,22 @@ type __DeleteClusterInput struct {
 
 // GetName returns __DeleteClusterInput.Name, and is useful for accessing the field via an interface.
 func (v *__DeleteClusterInput) GetName() string { return v.Name }
+
+// __DeleteRangeInput is used internally by genqlient
+type __DeleteRangeInput struct {
+	Cluster string     `json:"cluster"`
+	From    fleet.Time `json:"from"`
+	To      fleet.Time `json:"to"`
+}
+
+// GetCluster returns __DeleteRangeInput.Cluster, and is useful for accessing the field via an interface.
+func (v *__DeleteRangeInput) GetCluster() string { return v.Cluster }
+
+// GetFrom returns __DeleteRangeInput.From, and is useful for accessing the field via an interface.
+func (v *__DeleteRangeInput) GetFrom() fleet.Time { return v.From }
+
+// GetTo returns __DeleteRangeInput.To, and is useful for accessing the field via an interface.
+func (v *__DeleteRangeInput) GetTo() fleet.Time { return v.To }
 
 // __GetGapBreakdownInput is used internally by genqlient
 type __GetGapBreakdownInput struct {
@@ -841,6 +1068,22 @@ func (v *__GetGapSeriesInput) GetWindow() string { return v.Window }
 // GetStep returns __GetGapSeriesInput.Step, and is useful for accessing the field via an interface.
 func (v *__GetGapSeriesInput) GetStep() string { return v.Step }
 
+// __GetHealthInput is used internally by genqlient
+type __GetHealthInput struct {
+	Cluster string `json:"cluster"`
+}
+
+// GetCluster returns __GetHealthInput.Cluster, and is useful for accessing the field via an interface.
+func (v *__GetHealthInput) GetCluster() string { return v.Cluster }
+
+// __GetPulledInput is used internally by genqlient
+type __GetPulledInput struct {
+	Source string `json:"source"`
+}
+
+// GetSource returns __GetPulledInput.Source, and is useful for accessing the field via an interface.
+func (v *__GetPulledInput) GetSource() string { return v.Source }
+
 // __ListClustersInput is used internally by genqlient
 type __ListClustersInput struct {
 	First int     `json:"first"`
@@ -852,6 +1095,18 @@ func (v *__ListClustersInput) GetFirst() int { return v.First }
 
 // GetAfter returns __ListClustersInput.After, and is useful for accessing the field via an interface.
 func (v *__ListClustersInput) GetAfter() *string { return v.After }
+
+// __ListImportsInput is used internally by genqlient
+type __ListImportsInput struct {
+	Cluster string `json:"cluster"`
+	First   int    `json:"first"`
+}
+
+// GetCluster returns __ListImportsInput.Cluster, and is useful for accessing the field via an interface.
+func (v *__ListImportsInput) GetCluster() string { return v.Cluster }
+
+// GetFirst returns __ListImportsInput.First, and is useful for accessing the field via an interface.
+func (v *__ListImportsInput) GetFirst() int { return v.First }
 
 // __ListRecommendationsInput is used internally by genqlient
 type __ListRecommendationsInput struct {
@@ -898,6 +1153,45 @@ func DeleteCluster(
 	}
 
 	data_ = &DeleteClusterResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The mutation executed by DeleteRange.
+const DeleteRange_Operation = `
+mutation DeleteRange ($cluster: String!, $from: Time!, $to: Time!) {
+	deleteRange(cluster: $cluster, from: $from, to: $to) {
+		from
+		to
+	}
+}
+`
+
+func DeleteRange(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	cluster string,
+	from fleet.Time,
+	to fleet.Time,
+) (data_ *DeleteRangeResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "DeleteRange",
+		Query:  DeleteRange_Operation,
+		Variables: &__DeleteRangeInput{
+			Cluster: cluster,
+			From:    from,
+			To:      to,
+		},
+	}
+
+	data_ = &DeleteRangeResponse{}
 	resp_ := &graphql.Response{Data: data_}
 
 	err_ = client_.MakeRequest(
@@ -1181,6 +1475,84 @@ func GetGapSeries(
 	return data_, err_
 }
 
+// The query executed by GetHealth.
+const GetHealth_Operation = `
+query GetHealth ($cluster: String!) {
+	cluster(name: $cluster) {
+		health {
+			signals {
+				name
+				status
+				detail
+				weakens
+				remedy
+			}
+			impossibleSamples
+		}
+	}
+}
+`
+
+func GetHealth(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	cluster string,
+) (data_ *GetHealthResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "GetHealth",
+		Query:  GetHealth_Operation,
+		Variables: &__GetHealthInput{
+			Cluster: cluster,
+		},
+	}
+
+	data_ = &GetHealthResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The query executed by GetPulled.
+const GetPulled_Operation = `
+query GetPulled ($source: String!) {
+	pulled(source: $source) {
+		from
+		to
+	}
+}
+`
+
+func GetPulled(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	source string,
+) (data_ *GetPulledResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "GetPulled",
+		Query:  GetPulled_Operation,
+		Variables: &__GetPulledInput{
+			Source: source,
+		},
+	}
+
+	data_ = &GetPulledResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
 // The query executed by ListClusters.
 const ListClusters_Operation = `
 query ListClusters ($first: Int!, $after: String) {
@@ -1217,6 +1589,60 @@ func ListClusters(
 	}
 
 	data_ = &ListClustersResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The query executed by ListImports.
+const ListImports_Operation = `
+query ListImports ($cluster: String!, $first: Int!) {
+	cluster(name: $cluster) {
+		imports(first: $first) {
+			nodes {
+				started
+				seconds
+				failure
+				rowsRead
+				rowsDropped
+				workloads
+				warnings
+				span {
+					from
+					to
+				}
+				files {
+					name
+					format
+				}
+			}
+		}
+	}
+}
+`
+
+func ListImports(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	cluster string,
+	first int,
+) (data_ *ListImportsResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "ListImports",
+		Query:  ListImports_Operation,
+		Variables: &__ListImportsInput{
+			Cluster: cluster,
+			First:   first,
+		},
+	}
+
+	data_ = &ListImportsResponse{}
 	resp_ := &graphql.Response{Data: data_}
 
 	err_ = client_.MakeRequest(

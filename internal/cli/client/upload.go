@@ -2,9 +2,12 @@ package client
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"io"
+	"mime"
 	"mime/multipart"
+	"net/textproto"
 	"net/url"
 
 	"github.com/headroom-dev/headroom/internal/fleet"
@@ -14,32 +17,58 @@ import (
 type Upload struct {
 	Name    string
 	WriteTo func(io.Writer) error
+	// Optional lets a file of no known format be passed over.
+	Optional bool
+	// Covers is the time for which it holds all that a pull's source has.
+	Covers fleet.Window
+}
+
+// ReadWith hands the file's content to read. If the file cannot be made, that is the error.
+func (u Upload) ReadWith(read func(io.Reader) error) error {
+	content, pipe := io.Pipe()
+	defer content.Close()
+	unwritten := make(chan error, 1)
+	go func() {
+		err := u.WriteTo(pipe)
+		if err != nil && !errors.Is(err, io.ErrClosedPipe) {
+			unwritten <- err
+		}
+		pipe.CloseWithError(err)
+	}()
+	err := read(content)
+	select {
+	case cause := <-unwritten:
+		return cause
+	default:
+		return err
+	}
 }
 
 // Import streams files to the import route, as one import.
 func (c *Client) Import(ctx context.Context, parameters url.Values, files []Upload) (summary fleet.ImportSummary, err error) {
-	body, pipe := io.Pipe()
-	form := multipart.NewWriter(pipe)
-	unreadable := make(chan error, 1)
-	go func() {
-		err := writeForm(form, files)
-		if err != nil && !errors.Is(err, io.ErrClosedPipe) {
-			unreadable <- err
-		}
-		pipe.CloseWithError(err)
-	}()
-	err = c.post(ctx, "/v1/import?"+parameters.Encode(), form.FormDataContentType(), body, &summary)
-	select {
-	case cause := <-unreadable:
-		return summary, cause
-	default:
-		return summary, err
-	}
+	boundary := rand.Text()
+	form := Upload{WriteTo: func(w io.Writer) error { return writeForm(w, boundary, files) }}
+	err = form.ReadWith(func(body io.Reader) error {
+		return c.post(ctx, "/v1/import?"+parameters.Encode(), "multipart/form-data; boundary="+boundary, body, &summary)
+	})
+	return summary, err
 }
 
-func writeForm(form *multipart.Writer, files []Upload) error {
+func writeForm(w io.Writer, boundary string, files []Upload) error {
+	form := multipart.NewWriter(w)
+	if err := form.SetBoundary(boundary); err != nil {
+		return err
+	}
 	for _, file := range files {
-		part, err := form.CreateFormFile("file", file.Name)
+		field := "file"
+		if file.Optional {
+			field = "optional"
+		}
+		header := textproto.MIMEHeader{"Content-Disposition": {mime.FormatMediaType("form-data", map[string]string{"name": field, "filename": file.Name})}}
+		if !file.Covers.Empty() {
+			header.Set("Headroom-Covers", file.Covers.From.String()+"/"+file.Covers.To.String())
+		}
+		part, err := form.CreatePart(header)
 		if err != nil {
 			return err
 		}

@@ -9,7 +9,6 @@ import (
 	"net/http"
 	"path/filepath"
 	"slices"
-	"time"
 
 	"github.com/headroom-dev/headroom/api"
 	"github.com/headroom-dev/headroom/internal/engine"
@@ -22,6 +21,7 @@ type Config struct {
 	Folder *Folder
 	// ClickHouseURL selects an external server in place of the embedded engine.
 	ClickHouseURL string
+	Planner       planner.Config
 	Progress      io.Writer
 	Log           *slog.Logger
 }
@@ -49,7 +49,7 @@ func Start(ctx context.Context, config Config) (*Service, error) {
 		return nil, errors.Join(err, s.Close())
 	}
 	s.closers = append(s.closers, db)
-	s.Handler = api.Handler(api.Config{Planner: planner.New(db, time.Now), Ping: db.Ping, Log: config.Log})
+	s.Handler = api.Handler(api.Config{Planner: planner.New(db, config.Planner), Ping: db.Ping, Log: config.Log})
 	return s, nil
 }
 

@@ -28,7 +28,7 @@ func Store(tb testing.TB) *store.Store {
 }
 
 // New makes a planner with no data.
-func New(tb testing.TB) *planner.Planner { return planner.New(Store(tb), time.Now) }
+func New(tb testing.TB) *planner.Planner { return planner.New(Store(tb), planner.Config{}) }
 
 // ID names a cluster of the default tenant.
 func ID(cluster string) fleet.ClusterID {

@@ -1,0 +1,173 @@
+package health
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/headroom-dev/headroom/analytics/inventory"
+	"github.com/headroom-dev/headroom/internal/fleet"
+)
+
+type check struct {
+	name            string
+	examine         func(*Evidence) (Status, string)
+	weakens, remedy string
+}
+
+func fromKubelet(metrics string) string {
+	return "Scrape each kubelet's /metrics/cadvisor (kube-prometheus-stack: kubelet.serviceMonitor.cAdvisor: true), and let no relabelling rule drop " + metrics + "."
+}
+
+func fromStateMetrics(resources, metrics string) string {
+	return "Scrape kube-state-metrics, with " + resources + " in --resources and, if you use --metric-allowlist, " + metrics + " in it."
+}
+
+func allowLabels(resources string, labels []string) string {
+	list := "=[" + strings.Join(labels, ",") + "]"
+	return "Run kube-state-metrics with --metric-labels-allowlist=" + strings.ReplaceAll(resources, ",", list+",") + list + ", or import object lists."
+}
+
+func checks(labels inventory.Labels) []check {
+	return []check{
+		{"cpu", measured(fleet.CPUUsage), "All CPU figures and advice.", fromKubelet("container_cpu_usage_seconds_total")},
+		{"memory", measured(fleet.MemoryUsage), "All memory figures and advice.", fromKubelet("container_memory_working_set_bytes")},
+		{"history", history, "Advice is wider, and can miss weekly peaks.", "Import at least 14 days: headroom import --prometheus URL --since 14d."},
+		{"freshness", freshness, "Answers describe the cluster as it was then.", "Pull again, or have Prometheus remote-write to /v1/write."},
+		{"requests", requests, "Gaps, allocation and the comparison of advice with today's values.",
+			fromStateMetrics("pods", "kube_pod_container_resource_requests, kube_pod_container_resource_limits and kube_pod_container_info")},
+		{"owners", owners, "Workloads are guessed from pod names, and may be split or merged wrongly.",
+			fromStateMetrics("pods, replicasets and jobs", "kube_pod_owner, kube_replicaset_owner and kube_job_owner")},
+		{"pod-phases", pods(fleet.Phase), "Pending pods are not known, and finished pods may be charged their requests.", fromStateMetrics("pods", "kube_pod_status_phase")},
+		{"placement", pods(fleet.OnNode), "Figures by pool.", fromStateMetrics("pods", "kube_pod_info")},
+		{"nodes", nodes, "Allocation and utilisation.", fromStateMetrics("nodes", "kube_node_status_allocatable") + " Or import a node CSV."},
+		{"pools", pools, "All nodes count as one pool.",
+			allowLabels("nodes", []string{"*"}) + " If your pools have a label of your own, name it in HEADROOM_POOL_LABELS."},
+		{"teams", teams, "Workloads have no team.", allowLabels("pods,namespaces", labels.Team) + " HEADROOM_TEAM_LABELS names other labels."},
+		{"throttling", throttling, "Advice cannot see CPU need that a limit hides.", fromKubelet("container_cpu_cfs_periods_total or container_cpu_cfs_throttled_periods_total")},
+		{"oom-kills", oomKills, "Advice cannot see memory need that a limit hides.",
+			fromStateMetrics("pods", "kube_pod_container_status_restarts_total and kube_pod_container_status_last_terminated_reason")},
+		{"rss", measured(fleet.MemoryRSS), "Page cache is taken for memory that is needed.", fromKubelet("container_memory_rss")},
+		{"pressure", measured(fleet.CPUPressure), "Contention between pods cannot be seen.",
+			"Turn on the kubelet's KubeletPSI feature gate, on nodes with cgroup v2. " + fromKubelet("container_pressure_.*")},
+		{"disk", some(fleet.DiskWrite, "containers"), "Disk-heavy workloads cannot be told.", fromKubelet("container_fs_reads_bytes_total or container_fs_writes_bytes_total")},
+		{"network", some(fleet.NetworkIn, "pods"), "Network-heavy workloads cannot be told.", fromKubelet("container_network_receive_bytes_total or container_network_transmit_bytes_total")},
+		{"gpu", gpus, "Idle GPUs are not found.", "Scrape dcgm-exporter, with DCGM_EXPORTER_KUBERNETES=true so that DCGM_FI_DEV_GPU_UTIL names each pod."},
+		{"objects", objects, "Taints, affinities and disruption budgets are not known.", "Apply deploy/object-sync.yaml, or pipe `kubectl get -A -o json` into headroom import."},
+	}
+}
+
+func measured(signal fleet.Signal) func(*Evidence) (Status, string) {
+	return func(e *Evidence) (Status, string) { return share(e.Signals[signal], len(e.replicas), "containers") }
+}
+
+// some is for a signal that only some containers or pods ever have.
+func some(signal fleet.Signal, things string) func(*Evidence) (Status, string) {
+	return func(e *Evidence) (Status, string) {
+		if e.Signals[signal] == 0 {
+			return Missing, "no " + things + " have it"
+		}
+		return Present, fmt.Sprintf("%d %s", e.Signals[signal], things)
+	}
+}
+
+func history(e *Evidence) (Status, string) {
+	days := float64(e.Cluster.Observed.Seconds()) / fleet.Day
+	switch detail := fmt.Sprintf("%.1f days", days); {
+	case days < 1:
+		return Missing, detail
+	case days < 13.9:
+		return Partial, detail
+	default:
+		return Present, detail
+	}
+}
+
+func freshness(e *Evidence) (Status, string) {
+	switch newest := e.Cluster.Observed.To; {
+	case newest == 0:
+		return Missing, "no usage"
+	case newest < e.Now-2*fleet.Day:
+		return Partial, "the newest usage is from " + newest.String()
+	default:
+		return Present, "the newest usage is from " + newest.String()
+	}
+}
+
+func requests(e *Evidence) (Status, string) {
+	return share(count(e.replicas, func(r *inventory.Replica) bool {
+		return len(r.Own[fleet.RequestOf(fleet.CPU)])+len(r.Own[fleet.RequestOf(fleet.Memory)]) > 0
+	}), len(e.replicas), "containers")
+}
+
+func owners(e *Evidence) (Status, string) {
+	return share(count(e.workloads, func(w *inventory.Workload) bool { return !w.Inferred }), len(e.workloads), "workloads")
+}
+
+func teams(e *Evidence) (Status, string) {
+	return share(count(e.workloads, func(w *inventory.Workload) bool { return w.Team != "" }), len(e.workloads), "workloads")
+}
+
+func pods(attribute fleet.Attribute) func(*Evidence) (Status, string) {
+	return func(e *Evidence) (Status, string) {
+		return share(count(e.replicas, func(r *inventory.Replica) bool { return len(r.OfPod[attribute]) > 0 }), len(e.replicas), "containers")
+	}
+}
+
+func nodes(e *Evidence) (Status, string) {
+	described := map[string]bool{}
+	for _, replica := range e.replicas {
+		described[replica.OfPod.Near(fleet.OnNode, fleet.Forever).Text] = false
+	}
+	delete(described, "")
+	for _, node := range e.nodes {
+		described[node.Name] = true
+	}
+	have := 0
+	for name := range described {
+		if len(e.Inventory.Nodes[name]) > 0 {
+			have++
+		}
+	}
+	return share(have, len(described), "nodes")
+}
+
+func pools(e *Evidence) (Status, string) {
+	return share(count(e.nodes, func(n *fleet.Node) bool { return n.Pool != fleet.DefaultPool }), len(e.nodes), "nodes")
+}
+
+func throttling(e *Evidence) (Status, string) {
+	limited := count(e.replicas, func(r *inventory.Replica) bool { return r.SettingAt(fleet.CPU, fleet.Forever).Limit > 0 })
+	if limited == 0 && e.Signals[fleet.CPUThrottled] == 0 {
+		return NotNeeded, "no CPU limits are known"
+	}
+	return share(e.Signals[fleet.CPUThrottled], max(limited, e.Signals[fleet.CPUThrottled]), "containers with a CPU limit")
+}
+
+// A source may report only the kills that happened, so any one of them shows that the signal is there.
+func oomKills(e *Evidence) (Status, string) {
+	if e.Signals[fleet.Restarts] == 0 && e.Signals[fleet.OOMKills] > 0 {
+		return some(fleet.OOMKills, "containers")(e)
+	}
+	return share(max(e.Signals[fleet.Restarts], e.Signals[fleet.OOMKills]), len(e.replicas), "containers")
+}
+
+func gpus(e *Evidence) (Status, string) {
+	asking := count(e.replicas, func(r *inventory.Replica) bool { return r.GPUs(fleet.Forever) > 0 })
+	if asking == 0 && e.Signals[fleet.GPUUsage] == 0 {
+		return NotNeeded, "no container requests a GPU"
+	}
+	return share(e.Signals[fleet.GPUUsage], max(asking, e.Signals[fleet.GPUUsage]), "containers with GPUs")
+}
+
+func objects(e *Evidence) (Status, string) {
+	switch listed := min(e.Listings[fleet.KindPod], e.Listings[fleet.KindNode]); {
+	case len(e.Listings) == 0:
+		return Missing, "none were listed"
+	case listed == 0:
+		return Partial, "pods and nodes were not both listed"
+	case listed < e.Cluster.Observed.To-fleet.Day:
+		return Partial, "last listed at " + listed.String()
+	default:
+		return Present, "last listed at " + listed.String()
+	}
+}

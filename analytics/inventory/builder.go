@@ -1,0 +1,106 @@
+package inventory
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/headroom-dev/headroom/internal/fleet"
+)
+
+// Labels names the labels that carry a user's own meanings. In each list the first that is set counts.
+type Labels struct {
+	Team, Tier, Pool []string
+}
+
+// Builder collects facts. Add spans in the order they were stored: later ones win.
+// Spans and owners may each be added by a goroutine of their own.
+type Builder struct {
+	owners owners
+	facts  map[fleet.Instance]Facts
+}
+
+// NewBuilder starts an empty inventory.
+func NewBuilder() *Builder { return &Builder{owners{}, map[fleet.Instance]Facts{}} }
+
+// AddOwner records who controls an object, and reports whether that is news.
+func (b *Builder) AddOwner(owner fleet.Owner) bool {
+	child := owned{owner.Namespace, owner.Child}
+	before, known := b.owners[child]
+	b.owners[child] = owner.Parent
+	return !known || before != owner.Parent
+}
+
+// AddSpan records an attribute. It returns the span joined to any with the same value that it continues.
+func (b *Builder) AddSpan(span fleet.Span) fleet.Span {
+	known := b.facts[span.Instance]
+	if known == nil {
+		known = Facts{}
+		b.facts[span.Instance] = known
+	}
+	line := known[span.Attribute]
+	line.Set(span.Window, span.Value)
+	known[span.Attribute] = line
+	for _, joined := range line.Overlapping(span.Window) {
+		span.Window = joined.Window
+	}
+	return span
+}
+
+// Build joins the facts. The builder must not be used afterwards.
+func (b *Builder) Build(labels Labels) *Inventory {
+	inv := &Inventory{replicas: map[fleet.Instance]*Replica{}, facts: b.facts, objects: map[objectGroup][]string{}}
+	var replicas []*Replica
+	for _, instance := range slices.SortedFunc(maps.Keys(b.facts), compareInstances) {
+		if object, ok := instance.Object(); ok {
+			group := objectGroup{instance.Namespace, object.Kind}
+			inv.objects[group] = append(inv.objects[group], object.Name)
+		} else if replica := b.replica(instance); replica != nil {
+			replicas, inv.replicas[instance] = append(replicas, replica), replica
+		}
+	}
+	workloads := map[fleet.Scope]*Workload{}
+	for i, top := range b.owners.lineages(replicas) {
+		scope := fleet.Scope{Namespace: replicas[i].Namespace, Workload: top.workload}
+		if workloads[scope] == nil {
+			workloads[scope] = &Workload{Scope: scope}
+		}
+		if facts := b.facts[fleet.ObjectInstance(scope.Namespace, top.Kind, top.Name)]; facts != nil {
+			workloads[scope].Facts = facts
+		}
+		replicas[i].Revision = cmp.Or(top.replicaSet, replicas[i].OfPod.Label([]string{"controller-revision-hash"}, fleet.Forever))
+		workloads[scope].add(replicas[i], top)
+	}
+	inv.Workloads = slices.SortedFunc(maps.Values(workloads), func(a, b *Workload) int { return a.Compare(b.Scope) })
+	for _, workload := range inv.Workloads {
+		workload.finish()
+		workload.Team, workload.Tier = inv.Label(workload, labels.Team), inv.Label(workload, labels.Tier)
+	}
+	inv.buildNodes(labels.Pool)
+	return inv
+}
+
+// replica returns nil for anything but a container that ran.
+func (b *Builder) replica(instance fleet.Instance) *Replica {
+	r := &Replica{Instance: instance, Own: b.facts[instance], OfPod: b.facts[fleet.Instance{Namespace: instance.Namespace, Pod: instance.Pod}]}
+	r.Running = slices.Clone(r.Own[fleet.Seen])
+	for _, phase := range r.OfPod[fleet.Phase] {
+		if phase.Value.Text != fleet.Running {
+			r.Running.Clear(phase.Window)
+		}
+	}
+	if instance.Container == "" || len(r.Running) == 0 {
+		return nil
+	}
+	return r
+}
+
+// Label returns the first of the labels that is set on a workload, or else on its newest pod, or else on its namespace.
+func (inv *Inventory) Label(w *Workload, keys []string) string {
+	at := w.Seen.To - 1
+	return cmp.Or(w.Facts.Label(keys, at), w.NewestPod().Label(keys, at), inv.facts[fleet.ObjectInstance("", fleet.KindNamespace, w.Namespace)].Label(keys, at))
+}
+
+func compareInstances(a, b fleet.Instance) int {
+	return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Pod, b.Pod), cmp.Compare(a.Container, b.Container))
+}

@@ -1,0 +1,67 @@
+package inventory
+
+import (
+	"strings"
+
+	"github.com/headroom-dev/headroom/internal/fleet"
+)
+
+// Replica is a container in one pod.
+type Replica struct {
+	fleet.Instance
+	Of *Container
+	// Running holds the times at which it ran.
+	Running fleet.Timeline[fleet.Value]
+
+	// Own holds the facts about the container, and OfPod those about its pod.
+	Own, OfPod Facts
+	// Revision identifies the template that its pod was made from, where that is known.
+	Revision string
+}
+
+// SettingAt returns the request and limit that were known closest to a moment.
+func (r *Replica) SettingAt(resource fleet.Resource, moment fleet.Time) fleet.Setting {
+	return fleet.Setting{Request: r.Own.Near(fleet.RequestOf(resource), moment).Amount, Limit: r.Own.Near(fleet.LimitOf(resource), moment).Amount}
+}
+
+// Stay is a time in which a replica ran on one node with one request.
+type Stay struct {
+	fleet.Window
+	Node    string
+	Request int64
+}
+
+// Stays cuts the replica's running time within a window wherever its node or its request changes.
+// A pod keeps both until it is known to have changed them, so what was seen once holds for its other times too.
+func (r *Replica) Stays(resource fleet.Resource, window fleet.Window) []Stay {
+	var stays []Stay
+	nodes, requests := r.OfPod[fleet.OnNode], r.Own[fleet.RequestOf(resource)]
+	for _, ran := range r.Running.Overlapping(window) {
+		for rest := ran.Intersect(window); !rest.Empty(); rest.From = stays[len(stays)-1].To {
+			node, _ := nodes.Near(rest.From)
+			request, _ := requests.Near(rest.From)
+			end := min(nextChange(nodes, node, rest), nextChange(requests, request, rest))
+			stays = append(stays, Stay{fleet.Window{From: rest.From, To: end}, node.Text, request.Amount})
+		}
+	}
+	return stays
+}
+
+func nextChange(line fleet.Timeline[fleet.Value], from fleet.Value, window fleet.Window) fleet.Time {
+	for _, stretch := range line.Overlapping(window) {
+		if stretch.Value != from {
+			return stretch.From
+		}
+	}
+	return window.To
+}
+
+// GPUs returns how many GPUs, of any maker, the replica requested closest to a moment.
+func (r *Replica) GPUs(moment fleet.Time) (gpus int64) {
+	for attribute := range r.Own {
+		if name := string(attribute); strings.HasPrefix(name, fleet.RequestPrefix) && strings.HasSuffix(name, "_gpu") {
+			gpus += r.Own.Near(attribute, moment).Amount
+		}
+	}
+	return gpus
+}

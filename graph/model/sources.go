@@ -1,0 +1,69 @@
+package model
+
+import (
+	"context"
+	"time"
+
+	"github.com/headroom-dev/headroom/analytics/health"
+	"github.com/headroom-dev/headroom/internal/fleet"
+)
+
+// Pulled resolves Query.pulled.
+func (r Root) Pulled(ctx context.Context, source string) ([]*fleet.Window, error) {
+	windows, err := r.Planner.Pulled(ctx, fleet.TenantOf(ctx), source)
+	return mapped(windows, orNull), err
+}
+
+// DeleteRange resolves Mutation.deleteRange.
+func (r Root) DeleteRange(ctx context.Context, cluster string, from, to fleet.Time) (*fleet.Window, error) {
+	deleted, err := r.Planner.DeleteRange(ctx, clusterID(ctx, cluster), fleet.Window{From: from, To: to})
+	return &deleted, err
+}
+
+// Import is the type of that name.
+type Import struct {
+	fleet.ImportSummary
+	Started fleet.Time
+	Seconds float64
+	Failure *string
+	Span    *fleet.Window
+}
+
+// ImportConnection is the type of that name.
+type ImportConnection = Connection[*Import]
+
+// Imports resolves Cluster.imports.
+func (c *Cluster) Imports(ctx context.Context, first int, after *string) (*ImportConnection, error) {
+	imports, err := c.cluster.Imports(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return paginate(imports, first, after, func(i fleet.Import) string { return i.Started.Format(time.RFC3339Nano) }, func(i fleet.Import) *Import {
+		took := i.Ended.Sub(i.Started).Round(time.Millisecond)
+		return &Import{i.ImportSummary, fleet.TimeOf(i.Started), took.Seconds(), orNull(i.Failure), orNull(i.Span)}
+	})
+}
+
+// Health is the type of that name.
+type Health struct {
+	Signals           []SignalHealth
+	ImpossibleSamples int64
+}
+
+// SignalHealth is the type of that name.
+type SignalHealth struct {
+	Name, Detail    string
+	Status          health.Status
+	Weakens, Remedy *string
+}
+
+// Health resolves Cluster.health.
+func (c *Cluster) Health(ctx context.Context) (*Health, error) {
+	report, err := c.cluster.Health(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return &Health{mapped(report.Signals, func(f health.Finding) SignalHealth {
+		return SignalHealth{f.Name, f.Detail, f.Status, orNull(f.Weakens), orNull(f.Remedy)}
+	}), report.ImpossibleSamples}, nil
+}

@@ -1,0 +1,102 @@
+package planner
+
+import (
+	"context"
+	"slices"
+
+	"github.com/headroom-dev/headroom/analytics/inventory"
+	"github.com/headroom-dev/headroom/ingest/metrics"
+	"github.com/headroom-dev/headroom/internal/fleet"
+)
+
+const (
+	// ClickHouse holds a read's samples in memory: this many take about 1 GB.
+	samplesPerRead = 20_000_000
+	// Derived records are stored this many readings at a time: about 25 MB.
+	readingsPerWrite = 1_000_000
+)
+
+// derive turns the raw samples of the hours that have changed into readings, spans and owners.
+func (p *Planner) derive(ctx context.Context, id fleet.ClusterID) error {
+	unlock, err := p.lock(ctx, id, settling)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	hours, err := p.store.Periods(ctx, id, fleet.Hour)
+	if err != nil || !slices.ContainsFunc(hours, fleet.PeriodState.Dirty) {
+		return err
+	}
+	known, err := p.store.Facts(ctx, id)
+	if err != nil {
+		return err
+	}
+	for _, run := range dirtyRuns(hours) {
+		// A sample also bears on the time up to its neighbours, which may lie in hours that did not change.
+		window := widened(fleet.Window{From: run[0].Start, To: run[len(run)-1].Start + fleet.Hour})
+		if err := p.deriveWindow(ctx, id, window, samplesIn(hours, widened(window)), known); err != nil {
+			return err
+		}
+		if err := p.store.MarkSettled(ctx, id, fleet.Hour, run); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func widened(w fleet.Window) fleet.Window {
+	return fleet.Window{From: max(0, w.From-fleet.SampleReach), To: w.To + fleet.SampleReach}
+}
+
+// dirtyRuns groups the changed hours by day, and cuts a day where they lie far apart.
+func dirtyRuns(hours []fleet.PeriodState) (runs [][]fleet.PeriodState) {
+	var last fleet.Time
+	for _, hour := range hours {
+		if !hour.Dirty() {
+			continue
+		}
+		if len(runs) == 0 || hour.Start.Floor(fleet.Day) != last.Floor(fleet.Day) || hour.Start > last+4*fleet.SampleReach {
+			runs = append(runs, nil)
+		}
+		runs[len(runs)-1], last = append(runs[len(runs)-1], hour), hour.Start
+	}
+	return runs
+}
+
+func samplesIn(hours []fleet.PeriodState, window fleet.Window) (samples int) {
+	for _, hour := range hours {
+		if window.Contains(hour.Start) {
+			samples += int(hour.Marks)
+		}
+	}
+	return samples
+}
+
+func (p *Planner) deriveWindow(ctx context.Context, id fleet.ClusterID, window fleet.Window, samples int, known *inventory.Builder) error {
+	var batch fleet.Batch
+	size := 0
+	err := p.store.EachSubject(ctx, id, widened(window), 1+samples/samplesPerRead, func(series []fleet.Sampled) error {
+		derived := metrics.Derive(window, series)
+		for _, track := range derived.Tracks {
+			batch.Tracks, size = append(batch.Tracks, track), size+len(track.Start)
+		}
+		// A span that continues a stored one replaces it, so that facts which hold for weeks take one row.
+		for _, span := range derived.Spans {
+			batch.Spans, size = append(batch.Spans, known.AddSpan(span)), size+1
+		}
+		for _, owner := range derived.Owners {
+			if known.AddOwner(owner) {
+				batch.Owners = append(batch.Owners, owner)
+			}
+		}
+		if size < readingsPerWrite {
+			return nil
+		}
+		defer func() { batch, size = fleet.Batch{}, 0 }()
+		return p.store.Write(ctx, id, &batch)
+	})
+	if err != nil {
+		return err
+	}
+	return p.store.Write(ctx, id, &batch)
+}

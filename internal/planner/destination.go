@@ -1,0 +1,76 @@
+package planner
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/headroom-dev/headroom/internal/fleet"
+)
+
+// Destination is the cluster that data is for, which is created if it is new.
+// Its name may be empty where every series names its own cluster in a label.
+type Destination struct {
+	fleet.ClusterID
+	// Synthetic marks made-up data, which never shares a cluster with real data.
+	Synthetic bool
+}
+
+// admit checks that a destination can take data, and reports whether it exists.
+func (p *Planner) admit(ctx context.Context, to Destination) (exists bool, err error) {
+	if to.Name == "" {
+		return false, fleet.Errorf(fleet.Invalid, "some of the data names no cluster: give one with --cluster, or ?cluster= in the URL")
+	}
+	if err := fleet.CheckClusterName(to.Name); err != nil {
+		return false, err
+	}
+	cluster, err := p.stored(ctx, to.ClusterID)
+	switch {
+	case fleet.CodeOf(err) == fleet.NotFound:
+		return false, nil
+	case err != nil:
+		return false, err
+	case cluster.Synthetic && !to.Synthetic:
+		return true, fleet.Errorf(fleet.Conflict, "%s is a demo cluster, and real data is never mixed with it: choose another name, or run `headroom demo --remove`", to.Name)
+	case !cluster.Synthetic && to.Synthetic:
+		return true, fleet.Errorf(fleet.Conflict, "%s holds real data, and synthetic data is never mixed with it", to.Name)
+	}
+	return true, nil
+}
+
+// open creates the destination if it is new.
+func (p *Planner) open(ctx context.Context, to Destination) error {
+	unlock, err := p.lock(ctx, to.ClusterID, "create")
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	if exists, err := p.admit(ctx, to); exists || err != nil {
+		return err
+	}
+	return p.store.CreateCluster(ctx, to.ClusterID, to.Synthetic)
+}
+
+// split divides a batch among the clusters that its series name. Everything else is for the destination itself.
+func (to Destination) split(batch *fleet.Batch) map[Destination]*fleet.Batch {
+	if !slices.ContainsFunc(batch.Samples.Series, func(s *fleet.Series) bool { return s.Cluster != "" }) {
+		return map[Destination]*fleet.Batch{to: batch}
+	}
+	byName, rest := map[string]*fleet.Batch{}, *batch
+	if rest.Samples = (fleet.Samples{}); len(rest.Tracks)+len(rest.Spans)+len(rest.Owners)+len(rest.Nodes)+len(rest.Manifests) > 0 {
+		byName[to.Name] = &rest
+	}
+	for i, series := range batch.Samples.Series {
+		name := cmp.Or(series.Cluster, to.Name)
+		if byName[name] == nil {
+			byName[name] = &fleet.Batch{}
+		}
+		byName[name].Samples.Add(series, batch.Samples.Millis[i], batch.Samples.Values[i])
+	}
+	parts := map[Destination]*fleet.Batch{}
+	for name, part := range byName {
+		to.Name = name
+		parts[to] = part
+	}
+	return parts
+}

@@ -1,0 +1,51 @@
+package store
+
+import (
+	"context"
+
+	"github.com/headroom-dev/headroom/internal/fleet"
+)
+
+const waitForIt = " SETTINGS mutations_sync = 2"
+
+// DeleteRange removes what a cluster has for a window, and marks its days. If it is cut short, running it again completes it.
+func (s *Store) DeleteRange(ctx context.Context, id fleet.ClusterID, window fleet.Window) error {
+	const (
+		here    = " WHERE " + inCluster
+		onDays  = here + " AND day > @from - 86400 AND day < @to"
+		outside = "(value, at) -> at < @from OR at >= @to"
+		changed = here + " AND length = 86400 AND start > @from - 86400 AND start < @to"
+	)
+	if err := s.forgetPulls(ctx, id, window); err != nil {
+		return err
+	}
+	args := argsOf(id, "from", int64(window.From), "to", int64(window.To))
+	for _, statement := range []string{
+		"ALTER TABLE samples DELETE" + here + " AND millis >= @from * 1000 AND millis < @to * 1000" + waitForIt,
+		"ALTER TABLE manifests DELETE" + here + " AND first_listed >= @from AND last_listed < @to" + waitForIt,
+
+		`ALTER TABLE readings UPDATE start = arrayFilter(` + outside + `, start, start), seconds = arrayFilter(` + outside + `, seconds, start),
+			mean = arrayFilter(` + outside + `, mean, start), peak = arrayFilter(` + outside + `, peak, arrayResize(start, length(peak)))` + onDays + waitForIt,
+		"ALTER TABLE readings DELETE" + onDays + " AND empty(start)" + waitForIt,
+
+		`INSERT INTO spans (tenant, cluster, namespace, pod, container, attribute, since, text, amount, until, version)
+			SELECT tenant, cluster, namespace, pod, container, attribute, @to, text, amount, until, version
+			FROM spans FINAL` + here + " AND since < @to AND until > @to",
+		"ALTER TABLE spans DELETE" + here + " AND since >= @from AND since < @to" + waitForIt,
+		"ALTER TABLE spans UPDATE until = @from" + here + " AND since < @from AND until > @from" + waitForIt,
+
+		// The cluster's clock moves back if its newest usage went.
+		"ALTER TABLE changes UPDATE first_usage = 4294967295, last_usage = 0" + changed + waitForIt,
+		`INSERT INTO changes (tenant, cluster, length, start, marks, first_usage, last_usage)
+			SELECT tenant, cluster, 86400, day, 1, min(arrayMin(start)), max(arrayMax(arrayMap((a, b) -> a + b, start, seconds)))
+			FROM readings` + onDays + " AND signal IN ('cpu', 'memory') AND container != '' GROUP BY tenant, cluster, day",
+		`INSERT INTO changes (tenant, cluster, length, start, marks, first_usage, last_usage)
+			SELECT DISTINCT tenant, cluster, length, start, 1, 4294967295, 0
+			FROM changes` + here + " AND length = 86400 AND (start = 0 OR start > @from - 86400 AND start < @to)",
+	} {
+		if err := s.exec(ctx, statement, args...); err != nil {
+			return err
+		}
+	}
+	return nil
+}

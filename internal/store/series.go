@@ -1,0 +1,89 @@
+package store
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/headroom-dev/headroom/internal/fleet"
+)
+
+// Past this many series-days, some 100 MB, a cluster's are forgotten and stored once more.
+const maxStoredSeries = 4_000_000
+
+type seriesDay struct {
+	id  uint64
+	day fleet.Time
+}
+
+// storedSeries remembers which series have been stored, so that a sender's every request need not store them again.
+type storedSeries struct {
+	mu        sync.Mutex
+	byCluster map[fleet.ClusterID]map[seriesDay]struct{}
+}
+
+func (s *storedSeries) missing(id fleet.ClusterID, samples fleet.Samples) map[seriesDay]*fleet.Series {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	stored, missing := s.byCluster[id], map[seriesDay]*fleet.Series{}
+	var last seriesDay
+	for i, series := range samples.Series {
+		key := seriesDay{series.ID, fleet.Time(samples.Millis[i] / 1000 / fleet.Day * fleet.Day)}
+		if key == last {
+			continue
+		}
+		if _, found := stored[key]; !found {
+			missing[key] = series
+		}
+		last = key
+	}
+	return missing
+}
+
+func (s *storedSeries) add(id fleet.ClusterID, keys []seriesDay) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.byCluster == nil {
+		s.byCluster = map[fleet.ClusterID]map[seriesDay]struct{}{}
+	}
+	if s.byCluster[id] == nil || len(s.byCluster[id]) > maxStoredSeries {
+		s.byCluster[id] = map[seriesDay]struct{}{}
+	}
+	for _, key := range keys {
+		s.byCluster[id][key] = struct{}{}
+	}
+}
+
+func (s *storedSeries) forget(id fleet.ClusterID) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	delete(s.byCluster, id)
+}
+
+func (s *Store) writeSeries(ctx context.Context, id fleet.ClusterID, samples fleet.Samples) error {
+	missing := s.stored.missing(id, samples)
+	keys := slices.Collect(maps.Keys(missing))
+	in := s.inserter(ctx, id, "series", "day", "series", "metric", "namespace", "pod", "container", "labels")
+	err := insertAll(in, keys, func(_ int, key *seriesDay) []any {
+		series := missing[*key]
+		return []any{uint32(key.day), key.id, series.Metric, series.Namespace, series.Pod, series.Container, series.Labels}
+	})
+	if err == nil {
+		s.stored.add(id, keys)
+	}
+	return err
+}
+
+func (s *Store) loadSeries(ctx context.Context, args []any) (map[uint64]*fleet.Series, error) {
+	const query = `
+		SELECT series, metric, namespace, pod, container, labels FROM series
+		WHERE ` + inCluster + ` AND day > @from - 86400 AND day < @to AND series BETWEEN @first AND @last
+		LIMIT 1 BY series`
+	known := map[uint64]*fleet.Series{}
+	var series fleet.Series
+	return known, s.each(ctx, query, args, func() error {
+		known[series.ID] = new(series)
+		return nil
+	}, &series.ID, &series.Metric, &series.Namespace, &series.Pod, &series.Container, &series.Labels)
+}
