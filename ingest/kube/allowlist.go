@@ -5,7 +5,7 @@ var (
 	owners = only(fields{"apiVersion kind name controller": whole})
 	header = fields{
 		"apiVersion kind": whole,
-		"metadata":        only(fields{"name namespace labels creationTimestamp deletionTimestamp": whole, "ownerReferences": owners}),
+		"metadata":        only(fields{"name namespace labels": whole, "creationTimestamp deletionTimestamp": timestamp, "ownerReferences": owners}),
 	}
 
 	quantities = only(fields{"*": quantity})
@@ -34,11 +34,11 @@ var (
 		"overhead": quantities, "resources": resources, "volumes": volumes,
 	})
 	podStatus = only(fields{
-		"phase qosClass startTime nominatedNodeName resize": whole,
+		"phase qosClass nominatedNodeName resize": whole, "startTime": timestamp,
 		"conditions": conditions("PodScheduled", "PodResizePending"),
 		"containerStatuses initContainerStatuses": only(fields{
 			"name": whole, "allocatedResources": quantities, "resources": resources,
-			"state": only(fields{"running terminated": only(fields{"startedAt finishedAt": whole})}),
+			"state": only(fields{"running terminated": only(fields{"startedAt finishedAt": timestamp})}),
 		}),
 	})
 

@@ -126,7 +126,7 @@ func TestManifestsKeepOnlyWhatPlanningNeeds(t *testing.T) {
 	} {
 		require.Contains(t, fmt.Sprint(batch.Manifests), kept)
 	}
-	later := strings.NewReplacer(`"1001"`, `"1002"`, "11:59:00", "11:59:40").Replace(synthetic(t))
+	later := strings.NewReplacer(`"1001"`, `"1002"`, "11:59:00", "11:59:40", "T10:00:00Z", " 15:30:00+0530").Replace(synthetic(t))
 	require.Equal(t, batch, mustRead(t, later))
 }
 
@@ -176,6 +176,8 @@ func TestBadInputIsExplained(t *testing.T) {
 		"kind: Node\nstatus: {capacity: {cpu: 2GB}}":                     `status.capacity.cpu is "2GB", which is not a quantity`,
 		"kind: Node\nstatus: {capacity: {cpu: '1e-999999999'}}":          "is not a quantity",
 		"kind: Node\nmetadata: {name: a}\nstatus: {capacity: {cpu: -1}}": "line 1: impossible value",
+		"kind: Node\nmetadata: {creationTimestamp: 2026-03-01}":          "metadata.creationTimestamp is \"2026-03-01\", which is not a time",
+		"kind: Node\nmetadata: {name: a b}":                              "name is not one that Kubernetes allows",
 		"kind: Node\nmetadata: {name: a/b}":                              "name is not one that Kubernetes allows",
 	} {
 		_, _, err := read(text)

@@ -4,7 +4,6 @@ import (
 	"context"
 	"slices"
 	"strings"
-	"unicode"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -97,6 +96,6 @@ func (l *listing) countPod(pod *corev1.Pod, owner fleet.Owner, f *facts, line in
 
 func validNames(names ...string) bool {
 	return !slices.ContainsFunc(names, func(name string) bool {
-		return len(name) > ingest.MaxNameBytes || strings.ContainsFunc(name, func(r rune) bool { return r == '/' || unicode.IsControl(r) })
+		return len(name) > ingest.MaxNameBytes || strings.ContainsFunc(name, func(r rune) bool { return r == '/' || r <= ' ' || r > '~' })
 	})
 }

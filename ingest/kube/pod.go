@@ -38,7 +38,8 @@ func (f *facts) pod(self fleet.Instance, pod *corev1.Pod) {
 		f.text(self, fleet.Phase, fleet.Pending)
 	}
 
-	infeasible := pod.Status.Resize == corev1.PodResizeStatusInfeasible || //nolint:staticcheck // Clusters before 1.33 say it so.
+	// The condition replaced the field in 1.33.
+	infeasible := pod.Status.Resize == corev1.PodResizeStatusInfeasible ||
 		condition(pod, corev1.PodResizePending).Reason == corev1.PodReasonInfeasible
 	for i, c := range slices.Concat(pod.Spec.InitContainers, pod.Spec.Containers) {
 		instance := fleet.Instance{Namespace: self.Namespace, Pod: self.Pod, Container: c.Name}

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 )
 
 // rule returns the part of a JSON value that is kept, or nil for none of it.
@@ -73,7 +74,7 @@ func (f fields) and(more fields) fields {
 
 // conditions keeps those of the given types, without their messages and heartbeats.
 func conditions(types ...string) rule {
-	each := only(fields{"type status reason lastTransitionTime": whole})
+	each := only(fields{"type status reason": whole, "lastTransitionTime": timestamp})
 	return func(value any) (any, error) {
 		list, _ := value.([]any)
 		return each(slices.DeleteFunc(slices.Clone(list), func(condition any) bool {
@@ -93,6 +94,17 @@ func quantity(value any) (any, error) {
 		return nil, &fieldError{cause: fmt.Sprintf("is %.40q, which is not a quantity such as 250m or 512Mi", text)}
 	}
 	return text, nil
+}
+
+// timestamp writes a time as the API server does, however a script has rewritten it.
+func timestamp(value any) (any, error) {
+	text := fmt.Sprint(value)
+	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05Z0700"} {
+		if at, err := time.Parse(layout, strings.Replace(text, " ", "T", 1)); err == nil {
+			return at.UTC().Format(time.RFC3339), nil
+		}
+	}
+	return nil, &fieldError{cause: fmt.Sprintf("is %.40q, which is not a time such as 2026-03-01T12:00:00Z", text)}
 }
 
 // fieldError says what is wrong with a field, or with one inside it.
