@@ -82,37 +82,13 @@ func (p *pull) raw(ctx context.Context, whole part, skip map[string]bool) error 
 				continue
 			}
 			one.points = slices.DeleteFunc(one.points, func(at point) bool { return !piece.Contains(fleet.Time(at.millis / 1000)) })
+			if piece.metric == memoryMetric {
+				p.lives.note(one)
+			}
 			if err := p.out.write(piece.metric, 0, one); err != nil {
 				return err
 			}
 		}
 		return nil
 	})
-}
-
-// stepped writes the highest value of each slot. That keeps a gauge's peaks, is a counter's latest value, and,
-// unlike a bare selector, does not make a series linger after its end.
-func (p *pull) stepped(ctx context.Context, piece part) error {
-	first, last := piece.From.Ceil(fleet.Slot), (piece.To - 1).Floor(fleet.Slot)
-	if last < first {
-		return nil
-	}
-	// A counter is dated when it was read, and a gauge at the start of the slot that it describes.
-	lag := fleet.Time(fleet.Slot)
-	if strings.HasSuffix(piece.metric, "_total") {
-		lag = 0
-	}
-	found, err := p.api.queryRange(ctx, fmt.Sprintf("max_over_time(%s[%ds])", piece.selection, fleet.Slot), first+lag, last+lag, fleet.Slot)
-	if err != nil {
-		return err
-	}
-	for _, one := range found {
-		for i := range one.points {
-			one.points[i].millis -= int64(lag) * 1000
-		}
-		if err := p.out.write(piece.metric, fleet.Slot, one); err != nil {
-			return err
-		}
-	}
-	return nil
 }

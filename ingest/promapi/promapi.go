@@ -75,7 +75,8 @@ func (s *Source) Pull(ctx context.Context, window fleet.Window, w io.Writer) err
 	if _, err := io.WriteString(w, "{}\n"); err != nil || window.Empty() {
 		return err
 	}
-	p := &pull{Source: s, out: &output{w: w, written: map[string]bool{}}, settled: fleet.TimeOf(time.Now()) - settling}
+	p := &pull{Source: s, lives: lives{window: window, of: map[string]life{}},
+		out: &output{w: w, written: map[string]bool{}}, settled: fleet.TimeOf(time.Now()) - settling}
 	if err := p.each(ctx, window, isUsage); err != nil {
 		return err
 	}
@@ -91,7 +92,8 @@ func (s *Source) Pull(ctx context.Context, window fleet.Window, w io.Writer) err
 // pull is one call of Pull.
 type pull struct {
 	*Source
-	out *output
+	out   *output
+	lives lives
 	// settled is the time up to which the server can tell that a series went on.
 	settled fleet.Time
 }

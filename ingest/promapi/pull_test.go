@@ -25,6 +25,7 @@ import (
 const (
 	requestMetric = "kube_pod_container_resource_requests"
 	rssMetric     = "container_memory_rss"
+	readsMetric   = "container_fs_reads_bytes_total"
 	cpuRule       = "node_namespace_pod_container:container_cpu_usage_seconds_total:sum_irate"
 )
 
@@ -44,6 +45,8 @@ func history() string {
 	add(cpuMetric, `namespace="n0",pod="pause",container="POD"`, 0, 360, rising)
 	add(cpuMetric, `namespace="n0",pod="parent"`, 0, 360, rising)
 	add(cpuRule, `namespace="n0",pod="p0",container="app"`, 350, 500, one)
+	add(memoryMetric, `namespace="n0",pod="p0",container="app"`, 11, 19, one)
+	add(readsMetric, `namespace="n0",pod="p0",container="app",device="sda"`, 11, 19, rising)
 	add(rssMetric, `namespace="n0",pod="p0",container="app"`, 11, 19, rising)
 	add(requestMetric, `namespace="n0",pod="steady"`, -60, 420, one)
 	add(requestMetric, `namespace="n0",pod="brief.1"`, 61, 63, one)
@@ -119,8 +122,9 @@ func TestPullFromPrometheus(t *testing.T) {
 		assert.NotContains(t, whole, cpuRule+" p0")
 		assert.Len(t, pulled(t, probed(server), fleet.Window{From: midnight + 7*fleet.Hour, To: midnight + 8*fleet.Hour})[cpuRule+" p0"], 120)
 	})
-	t.Run("secondary series keep each slot's peak and do not linger", func(t *testing.T) {
-		assert.Equal(t, []point{{600_000, 75}, {900_000, 78}}, whole[rssMetric+" p0 5m"])
+	t.Run("secondary series keep each slot's peak and stay within their container's life", func(t *testing.T) {
+		assert.Equal(t, []point{{660_000, 75}, {900_000, 78}, {1_111_000, 0}}, whole[rssMetric+" p0 5m"], "the last is null")
+		assert.Equal(t, []point{{900_000, 75}, {1_110_000, 78}}, whole[readsMetric+" p0 5m"])
 	})
 	t.Run("only steady series are thinned", func(t *testing.T) {
 		assert.Len(t, whole[requestMetric+" steady 15m"], 24)
@@ -129,7 +133,7 @@ func TestPullFromPrometheus(t *testing.T) {
 		}
 	})
 	t.Run("windows may be cut anywhere", func(t *testing.T) {
-		for _, cut := range []fleet.Time{1, 900, 2*fleet.Hour + 77} {
+		for _, cut := range []fleet.Time{1, 600, 2*fleet.Hour + 77} {
 			sameUsage(t, pulled(t, probed(server), fleet.Window{From: midnight + cut, To: sixHours.To}, fleet.Window{From: midnight, To: midnight + cut}))
 		}
 	})
@@ -138,7 +142,7 @@ func TestPullFromPrometheus(t *testing.T) {
 		source := probed(front(t, server, func(http.ResponseWriter, string) bool { queries.Add(1); return false }))
 		queries.Store(0)
 		assert.Empty(t, pulled(t, source, fleet.Window{From: midnight - fleet.Day, To: sixHours.To - fleet.Day}))
-		assert.LessOrEqual(t, queries.Load(), int32(5))
+		assert.LessOrEqual(t, queries.Load(), int32(8), "three for each usage metric, the rule, and one for all else")
 	})
 	t.Run("a selector that matches nothing is reported", func(t *testing.T) {
 		require.ErrorContains(t, open(t, Config{URL: server, Selector: `cluster="x"`}).Probe(t.Context(), sixHours), `has no `+cpuMetric+`{cluster="x"}`)
