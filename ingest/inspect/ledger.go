@@ -68,6 +68,9 @@ func (l ledger) read(batch *fleet.Batch, cluster string, date func(fleet.Window)
 		note(track.Instance, workingSet, reading, fleet.Value{Amount: int64(math.Round(track.Mean[last]))})
 	}
 	for _, node := range batch.Nodes {
+		if node.To < fleet.Forever {
+			continue // It has since changed or gone.
+		}
 		for resource, amount := range node.Allocatable {
 			note(fleet.ObjectInstance("", fleet.KindNode, node.Name), fleet.AllocatableOf(resource), node.Window, fleet.Value{Amount: amount})
 		}

@@ -27,7 +27,7 @@ var workloadKinds = map[string]string{
 
 // identify reduces a raw series to what Headroom needs of it, or to nil.
 func identify(set labels.Labels, opts *ingest.Options) (*fleet.Series, error) {
-	s, name := source{set}, set.Get("__name__")
+	name := set.Get("__name__")
 	r, found := rules[name]
 	if name == "" {
 		name = string(opts.Metric)
@@ -38,6 +38,7 @@ func identify(set labels.Labels, opts *ingest.Options) (*fleet.Series, error) {
 	if !found {
 		return nil, nil
 	}
+	s := sourceOf(set)
 	of, found := r.subject(s)
 	k := kept{}
 	if !found || !r.detail(s, k) {

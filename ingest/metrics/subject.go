@@ -12,12 +12,28 @@ import (
 )
 
 // source is a series' labels as its exporter wrote them.
-type source struct{ labels.Labels }
+type source struct {
+	labels.Labels
+	// prefixes are tried in turn on a label's name.
+	prefixes []string
+}
+
+var exportedPrefixes = []string{"exported_exported_", "exported_", ""}
+
+func sourceOf(set labels.Labels) source {
+	s := source{set, exportedPrefixes[2:]}
+	set.Range(func(l labels.Label) {
+		if strings.HasPrefix(l.Name, "exported_") {
+			s.prefixes = exportedPrefixes
+		}
+	})
+	return s
+}
 
 // own returns the first of the labels that is set. A scrape renames a label that clashes with one of
 // its target's to exported_*, so that goes first.
 func (s source) own(names ...string) string {
-	for _, prefix := range []string{"exported_exported_", "exported_", ""} {
+	for _, prefix := range s.prefixes {
 		for _, name := range names {
 			if value := s.Get(prefix + name); value != "" {
 				return value
