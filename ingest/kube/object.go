@@ -125,7 +125,8 @@ func (s shape) cut(it item) (*object, error) {
 
 func describe(err error) string {
 	if mistyped, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		return mistyped.Field + " cannot be this " + mistyped.Value
+		// The decoder names an embedded type as though it were a field.
+		return strings.Replace(mistyped.Field, ".HorizontalPodAutoscalerSpec", "", 1) + " cannot be this " + mistyped.Value
 	}
 	return strings.TrimPrefix(err.Error(), ".")
 }
