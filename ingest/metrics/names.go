@@ -7,8 +7,8 @@ import (
 	"github.com/headroom-dev/headroom/internal/fleet"
 )
 
-// maxNamesBytes holds some 150,000 series, and keeps an import under 500 MB with the collector's slack.
-const maxNamesBytes = 96 * fleet.MiB
+// maxNamesBytes holds some 100,000 series, and keeps an import under 500 MB with the collector's slack.
+const maxNamesBytes = 64 * fleet.MiB
 
 // Names remembers series by their spelling, up to a bound. It is safe for concurrent use.
 type Names struct {
