@@ -54,12 +54,12 @@ func isIdentified(set map[string]string) bool {
 // rejoin mends the header of old versions, which did not quote the commas inside a label set.
 func rejoin(header []string) []string {
 	var names []string
-	for start, end := 0, 0; start < len(header); start = end + 1 {
-		end = start
-		if strings.Contains(header[start], "{") {
-			end += max(0, slices.IndexFunc(header[start:], func(name string) bool { return strings.Contains(name, "}") }))
+	for len(header) > 0 {
+		parts := 1
+		if strings.Contains(header[0], "{") {
+			parts += max(0, slices.IndexFunc(header, func(name string) bool { return strings.Contains(name, "}") }))
 		}
-		names = append(names, strings.Join(header[start:end+1], ", "))
+		names, header = append(names, strings.Join(header[:parts], ", ")), header[parts:]
 	}
 	return names
 }

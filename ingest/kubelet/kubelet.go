@@ -61,14 +61,16 @@ func Read(ctx context.Context, name string, r io.Reader, w *metrics.Writer) erro
 		var stats summary
 		text := s.Raw()
 		err := json.Unmarshal(text, &stats)
-		if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		switch wrong, mistyped := errors.AsType[*json.UnmarshalTypeError](err); {
+		case mistyped:
 			line += bytes.Count(text[:min(int(wrong.Offset), len(text))], []byte{'\n'})
-			s.FailAt(line, fleet.Invalid, "a summary cannot have this %.40s as %.80q", wrong.Value, wrong.Field[strings.LastIndexByte(wrong.Field, '.')+1:])
-		} else if err != nil {
+			field := wrong.Field[strings.LastIndexByte(wrong.Field, '.')+1:]
+			s.FailAt(line, fleet.Invalid, "a summary cannot have this %.40s as %.80q", wrong.Value, field)
+		case err != nil:
 			s.FailAt(line, fleet.Invalid, "the summary has a bad time: %.200v", err)
-		} else if stats.Node.NodeName == "" {
+		case stats.Node.NodeName == "":
 			s.FailAt(line, fleet.Invalid, "this is not a stats summary: it has no node.nodeName")
-		} else {
+		default:
 			out := output{ctx: ctx, writer: w, line: line}
 			out.summary(&stats)
 			s.Stop(out.err)
