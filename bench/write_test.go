@@ -53,7 +53,7 @@ func cadvisorSeries(containers int) []scraped {
 				{Name: "instance", Value: fmt.Sprintf("10.0.0.%d:10250", c/20%256)},
 				{Name: "job", Value: "kubelet"},
 				{Name: "name", Value: id},
-				{Name: "namespace", Value: fmt.Sprintf("team-%02d", c/50)},
+				{Name: "namespace", Value: fmt.Sprintf("team-%02d", c/40)},
 				{Name: "node", Value: fmt.Sprintf("node-%04d", c/20)},
 				{Name: "pod", Value: fmt.Sprintf("service-%04d-%d", c/4, c%4)},
 			}})
