@@ -117,6 +117,16 @@ func (in installation) requireContainers(cluster string, want int) {
 	require.Equal(in.b, want, gap.Containers)
 }
 
+// This runs before BenchmarkRemoteWrite: on Linux, a child's peak memory starts from its parent's.
+func BenchmarkImportGigabyteOfText(b *testing.B) {
+	const containers = 2000
+	in := external(b)
+	took := in.run(piped(prometheusText(cadvisorSeries(containers), 1e9)), "import", "--cluster", "big")
+	in.requireContainers("big", containers/4)
+	b.ReportMetric(took.peakMB, "peak-MB")
+	b.ReportMetric(took.seconds, "s")
+}
+
 // Both receivers start empty. Prometheus goes first, so that Headroom's work after the last request cannot slow it.
 func BenchmarkRemoteWrite(b *testing.B) {
 	// Fifty minutes: Prometheus refuses samples that are an hour behind those of another shard.
@@ -160,13 +170,4 @@ func prometheusText(series []scraped, size int) func(io.Writer) error {
 		}
 		return out.Flush()
 	}
-}
-
-func BenchmarkImportGigabyteOfText(b *testing.B) {
-	const containers = 2000
-	in := external(b)
-	took := in.run(piped(prometheusText(cadvisorSeries(containers), 1e9)), "import", "--cluster", "big")
-	in.requireContainers("big", containers/4)
-	b.ReportMetric(took.peakMB, "peak-MB")
-	b.ReportMetric(took.seconds, "s")
 }
