@@ -44,10 +44,7 @@ func (s server) otlpMetrics(c *gin.Context) {
 	refused, why, err := s.push(c, func(w *metrics.Writer) error {
 		return otlp.Read(c.Request.Context(), contentType, c.GetHeader("Content-Encoding"), c.Request.Body, w)
 	})
-	replyType := "application/x-protobuf"
-	if c.ContentType() == "application/json" {
-		replyType = c.ContentType()
-	}
+	replyType := otlp.ReplyType(contentType)
 	if err == nil {
 		c.Data(http.StatusOK, replyType, otlp.Success(contentType, refused, why))
 		return

@@ -3,14 +3,13 @@ package bench
 import (
 	"bufio"
 	"bytes"
+	"fmt"
 	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
 
@@ -56,12 +55,30 @@ func (in installation) run(stdin io.Reader, args ...string) outcome {
 	var stdout, stderr bytes.Buffer
 	cmd := in.command(args...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = stdin, &stdout, &stderr
-	took := timed(func() { require.NoError(in.b, cmd.Run(), "%s", &stderr) })
-	peak := float64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss)
-	if runtime.GOOS == "linux" {
-		peak *= 1024
-	}
-	return outcome{took, peak / 1e6, stdout.Bytes()}
+	var peak float64
+	took := timed(func() {
+		require.NoError(in.b, cmd.Start())
+		exited := make(chan error)
+		go func() { exited <- cmd.Wait() }()
+		for {
+			select {
+			case err := <-exited:
+				require.NoError(in.b, err, "%s", &stderr)
+				return
+			case <-time.After(20 * time.Millisecond):
+				peak = max(peak, peakMB(cmd.Process.Pid))
+			}
+		}
+	})
+	return outcome{took, peak, stdout.Bytes()}
+}
+
+// peakMB reads a live process's highest memory so far, on Linux. The figure that wait gives would include its parent's.
+func peakMB(pid int) (mb float64) {
+	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
+	_, rest, _ := strings.Cut(string(status), "VmHWM:")
+	_, _ = fmt.Sscan(rest, &mb)
+	return mb * 1024 / 1e6
 }
 
 // serve starts a server, and returns its URL once it is ready.

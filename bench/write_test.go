@@ -117,7 +117,6 @@ func (in installation) requireContainers(cluster string, want int) {
 	require.Equal(in.b, want, gap.Containers)
 }
 
-// This runs before BenchmarkRemoteWrite: on Linux, a child's peak memory starts from its parent's.
 func BenchmarkImportGigabyteOfText(b *testing.B) {
 	const containers = 2000
 	in := external(b)

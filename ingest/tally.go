@@ -119,7 +119,7 @@ func (f *FileTally) Usage(period fleet.Window) { f.all.summary.Span = f.all.summ
 
 // Workload counts a workload, unless it has been counted.
 func (f *FileTally) Workload(namespace string, workload fleet.Object) {
-	f.all.workloads.add(maphash.Comparable(f.all.seed, [...]string{namespace, workload.Kind, workload.Name}))
+	f.all.workloads.add(maphash.Comparable(f.all.seed, [...]string{namespace, workload.Name}))
 }
 
 // Node counts a node, unless it has been counted.

@@ -30,6 +30,11 @@ func (l *listing) factsOf(o *object) *facts {
 		f.From = min(created, l.at)
 	}
 	self := fleet.ObjectInstance(o.namespace, o.kind, o.GetName())
+	life := f.Window
+	if o.kind != fleet.KindPod && o.kind != fleet.KindNode {
+		// Replicas, bounds and quotas change, so a list vouches only for its own day, and metrics keep the rest.
+		f.From = max(f.From, l.at.Floor(fleet.Day))
+	}
 	switch typed := o.Object.(type) {
 	case *corev1.Pod:
 		self = fleet.Instance{Namespace: o.namespace, Pod: typed.Name}
@@ -52,6 +57,7 @@ func (l *listing) factsOf(o *object) *facts {
 	case *corev1.LimitRange:
 		f.limitRange(self, typed)
 	}
+	f.Window = life
 	f.set(self, fleet.Listed, fleet.Value{})
 	for _, key := range slices.Sorted(maps.Keys(o.GetLabels())) {
 		if !revisionLabels[key] {

@@ -78,7 +78,11 @@ func (p *Planner) readAll(ctx context.Context, reading *files.Import, sink *writ
 		if err := sink.wait(); err != nil {
 			return err
 		}
-		for _, id := range sink.opened {
+		fed := sink.opened
+		if len(fed) == 0 { // The source's history has not begun yet.
+			fed = []fleet.ClusterID{sink.to.ClusterID}
+		}
+		for _, id := range fed {
 			if err := p.store.MarkPulled(ctx, id, file.Source, file.Covers); err != nil {
 				return err
 			}

@@ -41,7 +41,11 @@ func (s *Store) writeSamples(ctx context.Context, id fleet.ClusterID, samples fl
 		SELECT toLowCardinality(@tenant), toLowCardinality(@cluster), intDiv(millis, 3600000) * 3600, series, millis, value FROM arrived`, argsOf(id)...)
 }
 
-// EachSubject visits the raw series of each pod or object together, with their samples in a window of whole hours.
+// A visit gets at least this many series, unless they are the last. That is enough pods to tell
+// one that has no requests from an export that has none.
+const seriesPerVisit = 1000
+
+// EachSubject visits raw series, those of one pod or object always together, with their samples in a window of whole hours.
 // It reads in the given number of parts, which bounds the server's memory.
 func (s *Store) EachSubject(ctx context.Context, id fleet.ClusterID, window fleet.Window, parts int, visit func([]fleet.Sampled) error) error {
 	// The upper half of a series' ID stands for its subject.
@@ -69,7 +73,7 @@ func (s *Store) eachSubject(ctx context.Context, args []any, known map[uint64]*f
 	var id uint64
 	var millis, values string
 	err := s.each(wideRows(ctx), query, args, func() (err error) {
-		if len(subject) > 0 && subject[0].ID>>32 != id>>32 {
+		if len(subject) >= seriesPerVisit && subject[len(subject)-1].ID>>32 != id>>32 {
 			err, subject = visit(subject), nil
 		}
 		// A series that is not known yet belongs to a write under way, which will mark its hours again.

@@ -1,0 +1,84 @@
+package planner
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/headroom-dev/headroom/internal/fleet"
+)
+
+// An insert costs about this long whatever its size, so it pays to wait as long for senders that are about to return.
+const longestGather = 20 * time.Millisecond
+
+// queue joins concurrent pushes to one cluster into one insert.
+type queue struct {
+	store clusterStore
+	id    fleet.ClusterID
+	turn  gate
+
+	mu   sync.Mutex
+	next *jointWrite
+	// senders is how many were waiting, in all, when the last write ended.
+	senders int
+}
+
+type jointWrite struct {
+	batches []*fleet.Batch
+	// joined wakes the writer when a batch is added.
+	joined chan struct{}
+	done   chan struct{}
+	err    error
+}
+
+// write returns once the batch is stored.
+func (q *queue) write(ctx context.Context, batch *fleet.Batch) error {
+	q.mu.Lock()
+	if q.next == nil {
+		q.next = &jointWrite{joined: make(chan struct{}, 1), done: make(chan struct{})}
+		go q.run(context.WithoutCancel(ctx), q.next)
+	}
+	joint := q.next
+	joint.batches = append(joint.batches, batch)
+	q.mu.Unlock()
+	select {
+	case joint.joined <- struct{}{}:
+	default:
+	}
+	select {
+	case <-joint.done:
+		return joint.err
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+func (q *queue) run(ctx context.Context, joint *jointWrite) {
+	defer close(joint.done)
+	leave, _ := q.turn.enter(ctx) // The context is never cancelled.
+	defer leave()
+	for late, deadline := false, time.After(longestGather); !q.take(late); {
+		select {
+		case <-joint.joined:
+		case <-deadline:
+			late = true
+		}
+	}
+	joint.err = q.store.Write(ctx, q.id, fleet.Join(joint.batches))
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if q.senders = len(joint.batches); q.next != nil {
+		q.senders += len(q.next.batches)
+	}
+}
+
+// take closes the next write to newcomers, if every sender has joined it or it is too late to wait.
+func (q *queue) take(late bool) bool {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if !late && len(q.next.batches) < q.senders {
+		return false
+	}
+	q.next = nil
+	return true
+}
