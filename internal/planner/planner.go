@@ -22,6 +22,7 @@ type Store interface {
 	importStore
 	settleStore
 	historyStore
+	policyStore
 }
 
 type clusterStore interface {

@@ -1,0 +1,133 @@
+package policy
+
+import (
+	"cmp"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/headroom-dev/headroom/internal/fleet"
+)
+
+const (
+	// MaxBytes is the size of the largest policy.
+	MaxBytes = 64 * fleet.KiB
+	// maxItems bounds each list, as every workload is matched against them all.
+	maxItems = 500
+)
+
+// Parse reads a policy from YAML. An error names the file, the line and the field. An empty text is the defaults.
+func Parse(name string, text []byte) (*Policy, error) {
+	if len(text) > MaxBytes {
+		return nil, fleet.Errorf(fleet.TooLarge, "a policy may be %s at most", fleet.Bytes(MaxBytes)).At(name, 0)
+	}
+	doc := &document{name: name}
+	top := doc.root(text).fields("defaultTier", "cpuLimit", "maxStep", "tiers", "rules")
+	p := &Policy{source: string(text), tiers: map[Tier]Settings{}}
+	if top["defaultTier"].set() {
+		p.defaultTier = top["defaultTier"].tier()
+	}
+	tiers := top["tiers"].fields(tierNames()...)
+	for _, tier := range Tiers {
+		p.tiers[tier] = readTier(tier, tiers[string(tier)], top)
+	}
+	for _, item := range top["rules"].items() {
+		p.rules = append(p.rules, readRule(item))
+	}
+	if doc.fault != nil {
+		return nil, doc.fault
+	}
+	return p, nil
+}
+
+// readTier lays a tier's own fields over those at the top of the policy, and those over the defaults.
+func readTier(tier Tier, f field, top map[string]field) Settings {
+	s, own := Defaults(tier), f.fields("cpu", "memory", "cpuLimit", "maxStep")
+	for _, level := range []map[string]field{top, own} {
+		if level["maxStep"].set() {
+			s.MaxStep = level["maxStep"].step()
+		}
+	}
+	if top["cpuLimit"].set() && !s.Guaranteed() {
+		s.CPULimit = top["cpuLimit"].cpuLimit()
+	}
+	if limit := own["cpuLimit"]; limit.set() {
+		if s.CPULimit = limit.cpuLimit(); s.Guaranteed() && s.CPULimit != AlwaysLimit {
+			limit.refuse("must be always, as critical pods are Guaranteed, which needs a CPU limit; for none, use standard with a lower risk")
+		}
+	}
+	s.CPU, s.Memory = readBounds(fleet.CPU, own["cpu"], s.CPU), readBounds(fleet.Memory, own["memory"], s.Memory)
+	return s
+}
+
+func readBounds(resource fleet.Resource, f field, b Bounds) Bounds {
+	fields := f.fields("risk", "floor", "cap")
+	if fields["risk"].set() {
+		b.Risk = fields["risk"].risk()
+	}
+	if fields["floor"].set() {
+		b.Floor = fields["floor"].amount(resource, mostFloorCores)
+	}
+	if limit := fields["cap"]; limit.set() && !limit.none() {
+		if b.Cap = limit.amount(resource, mostCapCores); b.Floor > b.Cap {
+			limit.refuse("%s is below the floor, %s", resource.Quantity(b.Cap), resource.Quantity(b.Floor))
+		}
+	}
+	return b
+}
+
+func readRule(f field) (r rule) {
+	fields := f.fields("tier", "labels", "priorityClasses", "namespaces", "names")
+	if !fields["tier"].set() {
+		f.refuse("needs a tier: one of %s", strings.Join(tierNames(), ", "))
+		return r
+	}
+	r.tier = fields["tier"].tier()
+	labels := fields["labels"].entries()
+	if fields["labels"].set() && len(labels) == 0 {
+		fields["labels"].refuse("is empty: give a label and its value, or remove it")
+	}
+	for _, label := range labels {
+		r.conditions = append(r.conditions, condition{labelField + label.key, label.patterns()})
+	}
+	for _, list := range [][2]string{{"priorityClasses", priorityClassField}, {"namespaces", namespaceField}, {"names", nameField}} {
+		if fields[list[0]].set() {
+			r.conditions = append(r.conditions, condition{list[1], fields[list[0]].patterns()})
+		}
+	}
+	if !slices.ContainsFunc(r.conditions, condition.narrows) {
+		f.refuse("matches every workload: give it labels, priorityClasses, namespaces or names, or set defaultTier")
+	}
+	slices.SortFunc(r.conditions, func(a, b condition) int { return cmp.Compare(a.field, b.field) })
+	return r
+}
+
+// narrows reports whether any workload could fail the condition. All have a namespace and a name.
+func (c condition) narrows() bool {
+	anything := slices.ContainsFunc(c.patterns, func(pattern string) bool { return strings.Trim(pattern, "*") == "" })
+	return !anything || c.field != namespaceField && c.field != nameField
+}
+
+func (f field) patterns() (patterns []string) {
+	for _, item := range f.items() {
+		pattern := item.text()
+		if _, err := path.Match(pattern, ""); err != nil {
+			item.refuse("%q is not a valid pattern: use *, ? and [a-z]", pattern)
+		} else if strings.ContainsAny(pattern, ", /|") {
+			item.refuse("%q can match nothing: give one name or pattern, or a list such as [a, b]", pattern)
+		}
+		patterns = append(patterns, pattern)
+	}
+	if len(patterns) == 0 {
+		f.refuse("is empty: give a name or pattern, or remove it")
+	}
+	return patterns
+}
+
+func tierNames() []string {
+	names := make([]string, len(Tiers))
+	for i, tier := range Tiers {
+		names[i] = string(tier)
+	}
+	return names
+}
