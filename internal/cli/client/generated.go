@@ -9,6 +9,15 @@ import (
 	"github.com/headroom-dev/headroom/internal/fleet"
 )
 
+// ApplyPolicyResponse is returned by ApplyPolicy on success.
+type ApplyPolicyResponse struct {
+	// Replaces the sizing policy. An invalid one is an INVALID error that names the line and field, and changes nothing.
+	ApplyPolicy Policy `json:"applyPolicy"`
+}
+
+// GetApplyPolicy returns ApplyPolicyResponse.ApplyPolicy, and is useful for accessing the field via an interface.
+func (v *ApplyPolicyResponse) GetApplyPolicy() Policy { return v.ApplyPolicy }
+
 // CPUAdvice includes the requested fields of the GraphQL type CpuAdvice.
 // The GraphQL type's documentation follows.
 //
@@ -426,6 +435,15 @@ type GetHealthResponse struct {
 // GetCluster returns GetHealthResponse.Cluster, and is useful for accessing the field via an interface.
 func (v *GetHealthResponse) GetCluster() GetHealthCluster { return v.Cluster }
 
+// GetPolicyResponse is returned by GetPolicy on success.
+type GetPolicyResponse struct {
+	// The sizing policy in force.
+	Policy Policy `json:"policy"`
+}
+
+// GetPolicy returns GetPolicyResponse.Policy, and is useful for accessing the field via an interface.
+func (v *GetPolicyResponse) GetPolicy() Policy { return v.Policy }
+
 // GetPulledResponse is returned by GetPulled on success.
 type GetPulledResponse struct {
 	// The periods that have been pulled from a source, in order. `headroom import --prometheus` resumes by it.
@@ -759,6 +777,43 @@ func (v *MemoryGap) GetAllocationRate() *float64 { return v.AllocationRate }
 // GetUtilization returns MemoryGap.Utilization, and is useful for accessing the field via an interface.
 func (v *MemoryGap) GetUtilization() *float64 { return v.Utilization }
 
+// Policy includes the GraphQL fields of Policy requested by the fragment Policy.
+// The GraphQL type's documentation follows.
+//
+// How much risk each workload may take.
+type Policy struct {
+	// Its text, as it was applied. Empty for the defaults.
+	Yaml string `json:"yaml"`
+	// When it was applied. Null if none ever was, and in a dry run.
+	Applied *fleet.Time `json:"applied"`
+	// Changes with its meaning, but not with its comments or layout.
+	Fingerprint string `json:"fingerprint"`
+	// The tier of workloads that no rule or label places.
+	DefaultTier string `json:"defaultTier"`
+	// Its rules in words, in the order that they are tried.
+	Rules []string `json:"rules"`
+	// The settings in force for each tier, defaults included.
+	Tiers []TierSettings `json:"tiers"`
+}
+
+// GetYaml returns Policy.Yaml, and is useful for accessing the field via an interface.
+func (v *Policy) GetYaml() string { return v.Yaml }
+
+// GetApplied returns Policy.Applied, and is useful for accessing the field via an interface.
+func (v *Policy) GetApplied() *fleet.Time { return v.Applied }
+
+// GetFingerprint returns Policy.Fingerprint, and is useful for accessing the field via an interface.
+func (v *Policy) GetFingerprint() string { return v.Fingerprint }
+
+// GetDefaultTier returns Policy.DefaultTier, and is useful for accessing the field via an interface.
+func (v *Policy) GetDefaultTier() string { return v.DefaultTier }
+
+// GetRules returns Policy.Rules, and is useful for accessing the field via an interface.
+func (v *Policy) GetRules() []string { return v.Rules }
+
+// GetTiers returns Policy.Tiers, and is useful for accessing the field via an interface.
+func (v *Policy) GetTiers() []TierSettings { return v.Tiers }
+
 // Recommendation includes the requested fields of the GraphQL type Recommendation.
 // The GraphQL type's documentation follows.
 //
@@ -972,6 +1027,74 @@ func (v *Step) GetRequest() int64 { return v.Request }
 // GetLimit returns Step.Limit, and is useful for accessing the field via an interface.
 func (v *Step) GetLimit() *int64 { return v.Limit }
 
+// TierSettings includes the requested fields of the GraphQL type TierSettings.
+// The GraphQL type's documentation follows.
+//
+// How the workloads of one tier are sized.
+type TierSettings struct {
+	// `critical`, `standard`, `batch` or `best-effort`.
+	Tier string `json:"tier"`
+	// The accepted share of time above the CPU request.
+	CpuRisk float64 `json:"cpuRisk"`
+	// The smallest CPU request.
+	CpuFloorMillis int64 `json:"cpuFloorMillis"`
+	// The largest CPU request. Null if there is no cap.
+	CpuCapMillis *int64 `json:"cpuCapMillis"`
+	// The accepted chance that a day's peak is above the memory request.
+	MemoryRisk float64 `json:"memoryRisk"`
+	// The smallest memory request.
+	MemoryFloorBytes int64 `json:"memoryFloorBytes"`
+	// The largest memory request. Null if there is no cap.
+	MemoryCapBytes *int64 `json:"memoryCapBytes"`
+	// Whether a CPU limit is advised: `always`, `never`, or `if-set` for containers that have one today.
+	CpuLimit string `json:"cpuLimit"`
+	// The largest change at one time, as a share of today's value. Null if there is no cap.
+	MaxStep *float64 `json:"maxStep"`
+}
+
+// GetTier returns TierSettings.Tier, and is useful for accessing the field via an interface.
+func (v *TierSettings) GetTier() string { return v.Tier }
+
+// GetCpuRisk returns TierSettings.CpuRisk, and is useful for accessing the field via an interface.
+func (v *TierSettings) GetCpuRisk() float64 { return v.CpuRisk }
+
+// GetCpuFloorMillis returns TierSettings.CpuFloorMillis, and is useful for accessing the field via an interface.
+func (v *TierSettings) GetCpuFloorMillis() int64 { return v.CpuFloorMillis }
+
+// GetCpuCapMillis returns TierSettings.CpuCapMillis, and is useful for accessing the field via an interface.
+func (v *TierSettings) GetCpuCapMillis() *int64 { return v.CpuCapMillis }
+
+// GetMemoryRisk returns TierSettings.MemoryRisk, and is useful for accessing the field via an interface.
+func (v *TierSettings) GetMemoryRisk() float64 { return v.MemoryRisk }
+
+// GetMemoryFloorBytes returns TierSettings.MemoryFloorBytes, and is useful for accessing the field via an interface.
+func (v *TierSettings) GetMemoryFloorBytes() int64 { return v.MemoryFloorBytes }
+
+// GetMemoryCapBytes returns TierSettings.MemoryCapBytes, and is useful for accessing the field via an interface.
+func (v *TierSettings) GetMemoryCapBytes() *int64 { return v.MemoryCapBytes }
+
+// GetCpuLimit returns TierSettings.CpuLimit, and is useful for accessing the field via an interface.
+func (v *TierSettings) GetCpuLimit() string { return v.CpuLimit }
+
+// GetMaxStep returns TierSettings.MaxStep, and is useful for accessing the field via an interface.
+func (v *TierSettings) GetMaxStep() *float64 { return v.MaxStep }
+
+// __ApplyPolicyInput is used internally by genqlient
+type __ApplyPolicyInput struct {
+	Yaml   string `json:"yaml"`
+	DryRun bool   `json:"dryRun"`
+	File   string `json:"file"`
+}
+
+// GetYaml returns __ApplyPolicyInput.Yaml, and is useful for accessing the field via an interface.
+func (v *__ApplyPolicyInput) GetYaml() string { return v.Yaml }
+
+// GetDryRun returns __ApplyPolicyInput.DryRun, and is useful for accessing the field via an interface.
+func (v *__ApplyPolicyInput) GetDryRun() bool { return v.DryRun }
+
+// GetFile returns __ApplyPolicyInput.File, and is useful for accessing the field via an interface.
+func (v *__ApplyPolicyInput) GetFile() string { return v.File }
+
 // __DeleteClusterInput is used internally by genqlient
 type __DeleteClusterInput struct {
 	Name string `json:"name"`
@@ -1131,6 +1254,62 @@ func (v *__ListRecommendationsInput) GetFirst() int { return v.First }
 
 // GetAfter returns __ListRecommendationsInput.After, and is useful for accessing the field via an interface.
 func (v *__ListRecommendationsInput) GetAfter() *string { return v.After }
+
+// The mutation executed by ApplyPolicy.
+const ApplyPolicy_Operation = `
+mutation ApplyPolicy ($yaml: String!, $dryRun: Boolean!, $file: String!) {
+	applyPolicy(yaml: $yaml, dryRun: $dryRun, file: $file) {
+		... Policy
+	}
+}
+fragment Policy on Policy {
+	yaml
+	applied
+	fingerprint
+	defaultTier
+	rules
+	tiers {
+		tier
+		cpuRisk
+		cpuFloorMillis
+		cpuCapMillis
+		memoryRisk
+		memoryFloorBytes
+		memoryCapBytes
+		cpuLimit
+		maxStep
+	}
+}
+`
+
+func ApplyPolicy(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	yaml string,
+	dryRun bool,
+	file string,
+) (data_ *ApplyPolicyResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "ApplyPolicy",
+		Query:  ApplyPolicy_Operation,
+		Variables: &__ApplyPolicyInput{
+			Yaml:   yaml,
+			DryRun: dryRun,
+			File:   file,
+		},
+	}
+
+	data_ = &ApplyPolicyResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
 
 // The mutation executed by DeleteCluster.
 const DeleteCluster_Operation = `
@@ -1507,6 +1686,54 @@ func GetHealth(
 	}
 
 	data_ = &GetHealthResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The query executed by GetPolicy.
+const GetPolicy_Operation = `
+query GetPolicy {
+	policy {
+		... Policy
+	}
+}
+fragment Policy on Policy {
+	yaml
+	applied
+	fingerprint
+	defaultTier
+	rules
+	tiers {
+		tier
+		cpuRisk
+		cpuFloorMillis
+		cpuCapMillis
+		memoryRisk
+		memoryFloorBytes
+		memoryCapBytes
+		cpuLimit
+		maxStep
+	}
+}
+`
+
+func GetPolicy(
+	ctx_ context.Context,
+	client_ graphql.Client,
+) (data_ *GetPolicyResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "GetPolicy",
+		Query:  GetPolicy_Operation,
+	}
+
+	data_ = &GetPolicyResponse{}
 	resp_ := &graphql.Response{Data: data_}
 
 	err_ = client_.MakeRequest(
