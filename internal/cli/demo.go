@@ -13,7 +13,6 @@ import (
 	"github.com/headroom-dev/headroom/internal/cli/client"
 	"github.com/headroom-dev/headroom/internal/cli/render"
 	"github.com/headroom-dev/headroom/internal/demo"
-	"github.com/headroom-dev/headroom/internal/fleet"
 )
 
 const defaultSeed = 1
@@ -66,16 +65,21 @@ func (a *app) loadDemo(ctx context.Context, api *client.Client, seed uint64) ([]
 }
 
 func importDemoCluster(ctx context.Context, api *client.Client, cluster demo.Cluster) error {
-	for _, file := range cluster.Files {
-		parameters := url.Values{"cluster": {cluster.Name}, "synthetic": {"true"}}
-		if file.Step != 0 {
-			parameters.Set("step", fleet.FormatDuration(file.Step))
+	load := func(files []demo.File) error {
+		parameters := url.Values{"cluster": {cluster.Name}, "synthetic": {"true"}, "at": {cluster.End.String()}}
+		_, err := api.Import(ctx, parameters, mapped(files, func(f demo.File) client.Upload { return client.Upload{Name: f.Name, WriteTo: f.WriteTo} }))
+		return err
+	}
+	if len(cluster.Earlier) > 0 {
+		if err := load(cluster.Earlier); err != nil {
+			return err
 		}
-		if _, err := api.Import(ctx, parameters, []client.Upload{{Name: file.Name, WriteTo: file.WriteTo}}); err != nil {
+		// Asking for advice records it, so that the later files can show it being applied.
+		if _, err := client.ListRecommendations(ctx, api, cluster.Name, nil, client.RecommendationOrderName, 1, nil); err != nil {
 			return err
 		}
 	}
-	return nil
+	return load(cluster.Files)
 }
 
 func demoClusters(ctx context.Context, api *client.Client) ([]client.Cluster, error) {

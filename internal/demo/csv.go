@@ -5,14 +5,13 @@ import (
 	"fmt"
 	"io"
 	"strconv"
-	"time"
 
 	"github.com/headroom-dev/headroom/internal/fleet"
 )
 
 // Every name in the demo is a DNS label, so no field needs quoting.
 const (
-	nodeColumns  = "timestamp,node,pool,cpu_allocatable_cores,memory_allocatable_bytes"
+	nodeColumns  = "timestamp,node,pool,cpu_allocatable_cores,memory_allocatable_bytes," + gpuResource
 	usageColumns = "timestamp,namespace,workload,kind,pod,container,node," +
 		"cpu_request_cores,cpu_limit_cores,memory_request_bytes,memory_limit_bytes,cpu_usage_cores,memory_usage_bytes"
 	detailColumns = ",oom_kills,cpu_throttled_ratio"
@@ -26,37 +25,35 @@ const (
 func (c *cluster) writeNodes(to io.Writer) error {
 	text := []byte(nodeColumns + "\n")
 	for _, n := range c.nodes {
-		text = fmt.Appendf(text, "%d,%s,%s,%g,%.0f\n", n.added, n.name, n.pool.name, n.pool.size.cpu/fleet.Core, n.pool.size.memory)
+		text = fmt.Appendf(text, "%d,%s,%s,%g,%.0f,%d\n", n.added, n.name, n.pool.name, n.pool.size.cpu/fleet.Core, n.pool.size.memory, n.pool.gpus)
 	}
 	_, err := to.Write(text)
 	return err
 }
 
-func (c *cluster) usageFile(name string, g grid) File {
-	return File{
-		Name:    name,
-		Step:    time.Duration(g.step) * time.Second,
-		WriteTo: func(to io.Writer) error { return c.writeUsage(to, name, g) },
-	}
+func (c *cluster) usageFile(name string, g grid, part fleet.Window) File {
+	return File{name, func(to io.Writer) error { return c.writeUsage(to, g, part) }}
 }
 
 // writeUsage writes one series after another, each in the order of time.
-func (c *cluster) writeUsage(to io.Writer, name string, g grid) error {
+// It simulates the whole grid, so that the files of its parts join up.
+func (c *cluster) writeUsage(to io.Writer, g grid, part fleet.Window) error {
 	out := usageWriter{
 		buffer:   bufio.NewWriterSize(to, bufferSize),
 		detailed: g.step == fleet.Slot,
+		part:     part,
 		outage:   fleet.Window{From: c.To + c.outage.From, To: c.To + c.outage.To},
 	}
 	out.writeHeader()
 	demand := c.demand(g)
 	for _, w := range c.workloads {
-		rng := c.random(w.namespace, w.name, name)
+		rng := w.random(g)
 		load := w.load(g, demand[w.rhythm], rng)
 		for _, p := range w.pods {
 			if p.Intersect(g.Window).Empty() {
 				continue
 			}
-			for _, container := range w.containers() {
+			for _, container := range p.containers() {
 				out.startSeries(p, &container)
 				container.simulate(p, g, load, rng, out.writeRow)
 			}
@@ -69,9 +66,9 @@ func (c *cluster) writeUsage(to io.Writer, name string, g grid) error {
 }
 
 type usageWriter struct {
-	buffer   *bufio.Writer
-	detailed bool
-	outage   fleet.Window
+	buffer       *bufio.Writer
+	detailed     bool
+	part, outage fleet.Window
 	// series holds the fields that all rows of the current series share.
 	series, row []byte
 	err         error
@@ -97,7 +94,7 @@ func (u *usageWriter) startSeries(p *pod, c *container) {
 }
 
 func (u *usageWriter) writeRow(r *reading) {
-	if u.outage.Contains(r.at) {
+	if !u.part.Contains(r.at) || u.outage.Contains(r.at) {
 		return
 	}
 	row := strconv.AppendInt(u.row[:0], int64(r.at), 10)

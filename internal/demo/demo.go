@@ -1,4 +1,4 @@
-// Package demo generates a synthetic retailer's fleet as usage and node CSVs, for the ordinary import path.
+// Package demo generates a synthetic retailer's fleet as CSVs, objects and metrics, for the ordinary import path.
 // It reads no clock and stores nothing: the same seed and end give the same bytes.
 //
 // The catalogue lists services, and traits plant waste and risk in them. Each site turns its services
@@ -9,6 +9,7 @@ import (
 	"hash/fnv"
 	"io"
 	"math/rand/v2"
+	"slices"
 	"time"
 
 	"github.com/headroom-dev/headroom/internal/fleet"
@@ -24,33 +25,50 @@ const (
 
 // Cluster is a synthetic cluster, and the files that describe it.
 type Cluster struct {
-	Name  string
-	Files []File
+	Name string
+	// End is when its usage ends and its objects were listed.
+	End fleet.Time
+	// Earlier, if there are any, hold its usage up to the day before some owners changed their requests.
+	// Advice that is given between importing them and Files is then seen to be applied.
+	Earlier, Files []File
 }
 
-// File is a CSV that is generated as it is written.
+// File is generated as it is written.
 type File struct {
 	Name string
-	// Step is the time that one row of usage stands for, and zero in a file of nodes.
-	Step time.Duration
 	// WriteTo may be called more than once, and from several goroutines at a time.
 	WriteTo func(io.Writer) error
 }
 
-// Fleet returns the demo's clusters, with usage up to end, rounded down to the hour. Each has its nodes, an
-// hourly history from two years back, and five-minute detail from the midnight UTC before the last four weeks.
+// Fleet returns the demo's clusters, with usage up to end, rounded down to the hour. Each has its nodes and objects,
+// an hourly history from two years back, and five-minute detail from the midnight UTC before the last four weeks.
 func Fleet(seed uint64, end time.Time) []Cluster {
 	clusters := make([]Cluster, len(sites))
 	for i, s := range sites {
-		c := newCluster(s, seed, fleet.TimeOf(end).Floor(fleet.Hour))
-		detailFrom := (c.To - detailLength).Floor(fleet.Day)
-		clusters[i] = Cluster{Name: s.name, Files: []File{
-			{Name: "nodes.csv", WriteTo: c.writeNodes},
-			c.usageFile("history.csv", grid{fleet.Window{From: c.From, To: detailFrom}, fleet.Hour}),
-			c.usageFile("detail.csv", grid{fleet.Window{From: detailFrom, To: c.To}, fleet.Slot}),
-		}}
+		clusters[i] = newCluster(s, seed, fleet.TimeOf(end).Floor(fleet.Hour)).files()
 	}
 	return clusters
+}
+
+func (c *cluster) files() Cluster {
+	detail := c.detail()
+	history := grid{fleet.Window{From: c.From, To: detail.From}, fleet.Hour}
+	out := Cluster{Name: c.name, End: c.To, Files: []File{{"nodes.csv", c.writeNodes}, c.usageFile("history.csv", history, history.Window)}}
+	rest := detail.Window
+	if slices.ContainsFunc(c.workloads, func(w *workload) bool { return w.resize != nil }) {
+		rest.From = c.To - advisedAgo
+		out.Earlier = append(out.Files, c.usageFile("earlier-detail.csv", detail, fleet.Window{From: detail.From, To: rest.From}))
+		out.Files = nil
+	}
+	out.Files = append(out.Files, c.usageFile("detail.csv", detail, rest), File{"objects.json", c.writeObjects})
+	if slices.ContainsFunc(c.workloads, func(w *workload) bool { return len(w.gauges) > 0 }) {
+		out.Files = append(out.Files, File{"metrics.txt", c.writeMetrics})
+	}
+	return out
+}
+
+func (c *cluster) detail() grid {
+	return grid{fleet.Window{From: (c.To - detailLength).Floor(fleet.Day), To: c.To}, fleet.Slot}
 }
 
 // cluster is a site with its workloads and nodes laid out over a window. Nothing changes it once it is built.

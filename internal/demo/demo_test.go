@@ -37,7 +37,8 @@ func TestSameSeedAndHourGiveSameBytes(t *testing.T) {
 func TestWriteErrorIsReturned(t *testing.T) {
 	reader, writer := io.Pipe()
 	require.NoError(t, reader.Close())
-	for _, f := range Fleet(1, testEnd)[0].Files {
+	c := Fleet(1, testEnd)[0]
+	for _, f := range slices.Concat(c.Earlier, c.Files) {
 		assert.ErrorIs(t, f.WriteTo(writer), io.ErrClosedPipe, f.Name)
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"encoding/csv"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -49,11 +50,32 @@ func readFleet(t *testing.T) []parsedCluster {
 	t.Helper()
 	parseOnce.Do(func() {
 		for _, c := range Fleet(1, testEnd) {
-			parsed = append(parsed, parsedCluster{c.Name, readNodes(t, c.Files[0]), readUsage(t, c.Files[1]), readUsage(t, c.Files[2])})
+			detail := readUsage(t, fileNamed(c, "detail.csv"))
+			if len(c.Earlier) > 0 {
+				detail = joined(readUsage(t, fileNamed(c, "earlier-detail.csv")), detail)
+			}
+			parsed = append(parsed, parsedCluster{c.Name, readNodes(t, fileNamed(c, "nodes.csv")), readUsage(t, fileNamed(c, "history.csv")), detail})
 		}
 	})
 	require.Len(t, parsed, 3)
 	return parsed
+}
+
+func fileNamed(c Cluster, name string) File {
+	files := slices.Concat(c.Earlier, c.Files)
+	return files[slices.IndexFunc(files, func(f File) bool { return f.Name == name })]
+}
+
+// joined continues each earlier series with its later rows.
+func joined(all, later []*series) []*series {
+	for _, s := range later {
+		if i := slices.IndexFunc(all, func(e *series) bool { return e.pod == s.pod && e.container == s.container }); i >= 0 {
+			all[i].rows = append(all[i].rows, s.rows...)
+		} else {
+			all = append(all, s)
+		}
+	}
+	return all
 }
 
 func open(f File) io.Reader {
@@ -76,10 +98,10 @@ func number(t *testing.T, text string) float64 {
 func readNodes(t *testing.T, f File) map[string]node {
 	records, err := csv.NewReader(open(f)).ReadAll()
 	require.NoError(t, err)
-	require.Equal(t, []string{"timestamp", "node", "pool", "cpu_allocatable_cores", "memory_allocatable_bytes"}, records[0])
+	require.Equal(t, []string{"timestamp", "node", "pool", "cpu_allocatable_cores", "memory_allocatable_bytes", "nvidia.com/gpu"}, records[0])
 	nodes := map[string]node{}
 	for _, r := range records[1:] {
-		nodes[r[1]] = node{r[1], &pool{r[2], resources{number(t, r[3]), number(t, r[4])}}, fleet.Time(number(t, r[0]))}
+		nodes[r[1]] = node{r[1], &pool{name: r[2], size: resources{number(t, r[3]), number(t, r[4])}}, fleet.Time(number(t, r[0]))}
 	}
 	return nodes
 }

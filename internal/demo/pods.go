@@ -9,7 +9,7 @@ import (
 	"github.com/headroom-dev/headroom/internal/fleet"
 )
 
-// pod is one replica, from its start, which is on the hour, until it is replaced or has finished.
+// pod is one replica, from its start, which is on the hour unless an HPA started it, until it is replaced or has finished.
 type pod struct {
 	fleet.Window
 	workload *workload
@@ -18,6 +18,16 @@ type pod struct {
 	// scale is how its need differs from the container's: by release, and by how many replicas share the load.
 	scale resources
 	node  *node
+}
+
+// containers returns the pod's containers, the main one first, as its release set them.
+func (p *pod) containers() []container {
+	w := p.workload
+	containers := append([]container{w.main}, w.sidecars...)
+	if w.resize != nil && p.From >= w.lastRelease {
+		containers[0].settings = *w.resize
+	}
+	return containers
 }
 
 // timetable says when a CronJob runs.
@@ -43,6 +53,9 @@ func (w *workload) makePods() []*pod {
 
 func (w *workload) deploymentPods(rng *rand.Rand) (pods []*pod) {
 	for from := w.launched; from < w.cluster.To; {
+		if w.hpa != nil && from == w.lastRelease {
+			return append(pods, w.scaledPods(rng)...)
+		}
 		life := fleet.Window{From: from, To: w.nextRelease(from, rng)}
 		replicas := max(1, math.Round(float64(w.replicas)*w.cluster.growth(life.To)))
 		scale := resources{around(1, 0.05, rng) * float64(w.replicas) / replicas, around(1, 0.03, rng)}

@@ -3,6 +3,7 @@ package demo
 import (
 	"math"
 	"math/rand/v2"
+	"strconv"
 
 	"github.com/headroom-dev/headroom/internal/fleet"
 )
@@ -42,6 +43,14 @@ func (w *workload) load(g grid, demand []float64, rng *rand.Rand) []float64 {
 	return load
 }
 
+// cpuAt is the share of its need that a container uses under a load.
+func cpuAt(load float64) float64 { return restingCPU + (1-restingCPU)*load }
+
+// random returns the generator of a workload's usage on a grid.
+func (w *workload) random(g grid) *rand.Rand {
+	return w.cluster.random(w.namespace, w.name, strconv.Itoa(int(g.step)))
+}
+
 // simulate emits a reading for each step at whose start the pod was running. It reuses the reading.
 func (c *container) simulate(p *pod, g grid, load []float64, rng *rand.Rand, emit func(*reading)) {
 	// The mean of a longer step is smoother.
@@ -51,7 +60,7 @@ func (c *container) simulate(p *pod, g grid, load []float64, rng *rand.Rand, emi
 	r := reading{pod: p, step: g.step}
 	for i, t := g.index(life.From), life.From; t < life.To; i, t = i+1, t+g.step {
 		r.at, r.uptime = t, t-started
-		r.cpu = c.need.cpu * p.scale.cpu * (restingCPU + (1-restingCPU)*load[i]) * cpuNoise.next()
+		r.cpu = c.need.cpu * p.scale.cpu * cpuAt(load[i]) * cpuNoise.next()
 		r.memory = c.need.memory * p.scale.memory * (1 + c.elasticMemory*(load[i]-1)) * memoryNoise.next()
 		if p.workload.kind != kindCronJob {
 			r.memory *= 1 - coldMemory*warmUp/float64(warmUp+r.uptime)

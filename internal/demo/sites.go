@@ -21,9 +21,9 @@ const (
 
 // site is what sets one cluster apart from the others.
 type site struct {
-	id   siteSet
-	name string
-	zone *time.Location
+	id           siteSet
+	name, region string
+	zone         *time.Location
 	// replicaShare and podShare scale the catalogue's replica counts and pod sizes.
 	replicaShare, podShare float64
 	// pools has the pool that takes each class of pod.
@@ -38,13 +38,15 @@ const (
 	generalClass poolClass = iota
 	computeClass
 	memoryClass
+	gpuClass
 	poolClasses
 )
 
 // pool is a kind of node, with what is left to allocate after the system's reserve.
 type pool struct {
-	name string
-	size resources
+	name, instanceType string
+	size               resources
+	gpus               int
 }
 
 // resources is CPU in millicores and memory in bytes.
@@ -62,26 +64,27 @@ func (r resources) shareOf(whole resources) float64 {
 }
 
 var (
-	generalPool = &pool{"general", resources{15_800, 29 * fleet.GiB}}
-	computePool = &pool{"compute", resources{31_700, 59 * fleet.GiB}}
-	memoryPool  = &pool{"highmem", resources{7_900, 59 * fleet.GiB}}
-	smallPool   = &pool{"small", resources{3_900, 7 * fleet.GiB}}
-	sharedPool  = &pool{"shared", resources{3_900, 14 * fleet.GiB}}
+	generalPool = &pool{"general", "c6i.4xlarge", resources{15_800, 29 * fleet.GiB}, 0}
+	computePool = &pool{"compute", "c6i.8xlarge", resources{31_700, 59 * fleet.GiB}, 0}
+	memoryPool  = &pool{"highmem", "r6i.2xlarge", resources{7_900, 59 * fleet.GiB}, 0}
+	smallPool   = &pool{"small", "c6i.xlarge", resources{3_900, 7 * fleet.GiB}, 0}
+	sharedPool  = &pool{"shared", "m6i.xlarge", resources{3_900, 14 * fleet.GiB}, 0}
+	gpuPool     = &pool{"gpu", "g4dn.xlarge", resources{3_900, 14 * fleet.GiB}, 1}
 )
 
 var sites = []site{
 	{
-		id: us, name: "demo-prod-us", zone: mustLoadZone("America/New_York"), replicaShare: 1, podShare: 1,
-		pools: [...]*pool{generalPool, computePool, memoryPool},
+		id: us, name: "demo-prod-us", region: "us-east-1", zone: mustLoadZone("America/New_York"), replicaShare: 1, podShare: 1,
+		pools: [poolClasses]*pool{generalPool, computePool, memoryPool, gpuPool},
 	},
 	{
-		id: eu, name: "demo-prod-eu", zone: mustLoadZone("Europe/Berlin"), replicaShare: 0.7, podShare: 1,
-		pools:  [...]*pool{generalPool, computePool, memoryPool},
+		id: eu, name: "demo-prod-eu", region: "eu-central-1", zone: mustLoadZone("Europe/Berlin"), replicaShare: 0.7, podShare: 1,
+		pools:  [poolClasses]*pool{generalPool, computePool, memoryPool},
 		outage: fleet.Window{From: -9 * fleet.Day, To: -9*fleet.Day + 6*fleet.Hour},
 	},
 	{
-		id: staging, name: "demo-staging", zone: mustLoadZone("America/New_York"), replicaShare: 0.2, podShare: 0.25,
-		pools: [...]*pool{smallPool, sharedPool, sharedPool},
+		id: staging, name: "demo-staging", region: "us-east-1", zone: mustLoadZone("America/New_York"), replicaShare: 0.2, podShare: 0.25,
+		pools: [poolClasses]*pool{smallPool, sharedPool, sharedPool},
 	},
 }
 

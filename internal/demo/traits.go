@@ -41,6 +41,12 @@ func tooManyReplicas(w *workload) {
 
 // Risk.
 
+// overloaded wants more CPU than it requests at every hour.
+func overloaded(w *workload) {
+	steady(w)
+	w.main.need.cpu = 1.15 * w.main.request.cpu
+}
+
 func noRequests(w *workload) { w.main.request, w.main.limit = resources{}, resources{} }
 
 func usesMoreThanAsked(w *workload) {
@@ -120,6 +126,14 @@ func doubledByRelease(w *workload) {
 
 func justLaunched(w *workload) { w.launched = w.cluster.To - 2*fleet.Hour }
 
+// Obstacles. Each is for a workload that has its namespace to itself.
+
+// atLimitRange already has the largest limits that its namespace allows.
+func atLimitRange(w *workload) { w.atLimitRange = true }
+
+// nearQuota can request only a quarter more CPU before its namespace's quota is full.
+func nearQuota(w *workload) { w.nearQuota = true }
+
 // Timetables, of which a CronJob needs one. Hours are local.
 
 func daily(hour int, length time.Duration) trait {
@@ -142,6 +156,12 @@ func runs(t timetable) trait {
 
 // founding has run since before the history starts.
 func founding(w *workload) { w.launched = w.cluster.From }
+
+func critical(w *workload) { w.tier = "critical" }
+
+func bestEffort(w *workload) { w.tier = "best-effort" }
+
+func onJVM(w *workload) { w.main.image = "eclipse-temurin:21-jre" }
 
 func steady(w *workload) { w.rhythm = flat }
 

@@ -54,13 +54,24 @@ type workload struct {
 	main                      container
 	sidecars                  []container
 	pods                      []*pod
+	// tier is the value of its tier label, if it has one.
+	tier string
+	hpa  *autoscaler
+	// resize, if set, is the main container's settings from the last release on.
+	resize                  *settings
+	gauges                  []gauge
+	atLimitRange, nearQuota bool
+}
+
+// settings are what a manifest asks for. A request or limit of zero is not set.
+type settings struct {
+	request, limit resources
 }
 
 // container is a container's settings, and how it behaves under them.
 type container struct {
-	name string
-	// A request or limit of zero is not set.
-	request, limit resources
+	name, image string
+	settings
 	// need is what it wants at the busiest hour of an ordinary day, at today's traffic.
 	need resources
 	// elasticMemory is the share of its memory that follows load.
@@ -73,10 +84,10 @@ type container struct {
 // wellSized returns a container that leaves a sensible margin below its request.
 func wellSized(name string, request resources) container {
 	return container{
-		name:    name,
-		request: request,
-		limit:   resources{memory: 1.5 * request.memory},
-		need:    resources{0.72 * request.cpu, 0.8 * request.memory},
+		name:     name,
+		image:    "registry.example/retail/" + name + ":stable",
+		settings: settings{request, resources{memory: 1.5 * request.memory}},
+		need:     resources{0.72 * request.cpu, 0.8 * request.memory},
 
 		elasticMemory: 0.12,
 		burstiness:    1.1,
@@ -94,6 +105,11 @@ func newWorkload(c *cluster, namespace string, s service) *workload {
 	if c.id == staging {
 		w.rhythm = officeHours
 	}
+	if s.kind == kindCronJob {
+		w.tier = "batch"
+	} else if namespace == "payments" {
+		critical(w)
+	}
 	for _, apply := range s.traits {
 		apply(w)
 	}
@@ -109,8 +125,7 @@ func ageOf(name string) fleet.Time {
 	return (youngest + fleet.Time(draw*draw*(oldest-youngest))).Floor(fleet.Hour)
 }
 
-func (w *workload) containers() []container { return append([]container{w.main}, w.sidecars...) }
-
+// podRequest is the room that the scheduler keeps for a pod, which a resize does not give back.
 func (w *workload) podRequest() resources {
 	total := w.main.request
 	for _, sidecar := range w.sidecars {

@@ -1,0 +1,58 @@
+package demo
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+
+	"github.com/headroom-dev/headroom/internal/fleet"
+)
+
+// The series that a CSV has no column for are few and coarse, as raw samples are slow to import.
+const (
+	metricsLength = 2 * fleet.Week
+	metricsStep   = 30 * fleet.Minute
+)
+
+// gauge is a Prometheus series of a workload's main container.
+type gauge struct {
+	metric string
+	// labels, if any, start with a comma.
+	labels string
+	value  func(load float64) float64
+}
+
+// mostlyPageCache has little memory of its own: the rest of its working set is files that it has read.
+func mostlyPageCache(w *workload) {
+	rss := 0.15 * w.main.need.memory
+	w.gauges = append(w.gauges, gauge{"container_memory_rss", "", func(load float64) float64 { return rss * (0.9 + 0.1*load) }})
+}
+
+// onGPU holds one GPU, and keeps it this many percent busy at the day's peak.
+func onGPU(percent float64) trait {
+	return func(w *workload) {
+		w.class = gpuClass
+		labels := fmt.Sprintf(`,UUID="GPU-%016x"`, hash(w.name))
+		w.gauges = append(w.gauges, gauge{"DCGM_FI_DEV_GPU_UTIL", labels, func(load float64) float64 { return min(100, percent*load) }})
+	}
+}
+
+// writeMetrics writes the workloads' gauges as Prometheus text.
+func (c *cluster) writeMetrics(to io.Writer) error {
+	out, g := bufio.NewWriter(to), grid{fleet.Window{From: c.To - metricsLength, To: c.To}, metricsStep}
+	demand := c.demand(g)
+	for _, w := range c.workloads {
+		for _, series := range w.gauges {
+			load := w.load(g, demand[w.rhythm], w.random(g))
+			for _, p := range w.pods {
+				life := p.Intersect(g.Window)
+				for t := life.From; t < life.To; t += g.step {
+					// Flush returns the first failure.
+					_, _ = fmt.Fprintf(out, "%s{namespace=%q,pod=%q,container=%q%s} %.0f %d000\n",
+						series.metric, w.namespace, p.name, w.main.name, series.labels, series.value(load[g.index(t)]), t)
+				}
+			}
+		}
+	}
+	return out.Flush()
+}
