@@ -112,7 +112,7 @@ func TestInvalidPoliciesNameTheField(t *testing.T) {
 	} {
 		_, err := Parse("p.yaml", []byte(text))
 		require.ErrorContains(t, err, want, text)
-		assert.ErrorContains(t, err, "p.yaml, line ", text)
+		require.ErrorContains(t, err, "p.yaml, line ", text)
 		assert.Equal(t, fleet.Invalid, fleet.CodeOf(err), text)
 	}
 	_, err := Parse("p.yaml", make([]byte, MaxBytes+1))
