@@ -145,12 +145,12 @@ linters:
         manifest:
           list-mode: lax
           files: ["${config-path}/internal/manifest/**", "!$test"]
-          allow: [*fleet, *ingest, *analytics, *recommend, *store, *migrations, *planner, github.com/headroom-dev/headroom/internal/manifest]
+          allow: [*fleet, *ingest, *analytics, *recommend, *store, *migrations, *planner, &export github.com/headroom-dev/headroom/internal/export, github.com/headroom-dev/headroom/internal/manifest]
           deny: *ours
         export:
           list-mode: lax
           files: ["${config-path}/internal/export/**", "!$test"]
-          allow: [*fleet, *ingest, *analytics, *recommend, *store, *migrations, *planner, github.com/headroom-dev/headroom/internal/export]
+          allow: [*fleet, *ingest, *analytics, *recommend, *store, *migrations, *planner, *export]
           deny: *ours
         modelclient:
           list-mode: lax
@@ -165,7 +165,7 @@ linters:
         graph:
           list-mode: lax
           files: ["${config-path}/graph/**", "!$test"]
-          allow: [*planner, *fleet, *ingest, *analytics, *recommend, &graph github.com/headroom-dev/headroom/graph]
+          allow: [*planner, *fleet, *ingest, *analytics, *recommend, *export, &graph github.com/headroom-dev/headroom/graph]
           deny: *ours
         web:
           list-mode: lax

@@ -1,0 +1,92 @@
+// Package export writes advice as text that can be applied: patches, Helm values and kubectl lines.
+// It is pure, and knows nothing of how the advice was reached.
+package export
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/headroom-dev/headroom/internal/fleet"
+)
+
+// Status is a recommendation's status, as the API spells it. Any but these two holds a container as it is.
+type Status string
+
+// The statuses that say what a container needs.
+const (
+	Open      Status = "OPEN"
+	Unchanged Status = "UNCHANGED"
+)
+
+// Change is today's setting of one resource, and the advised one.
+type Change struct{ Current, Advised fleet.Setting }
+
+// Scaling is an HPA's target for CPU, in percent of the request, and its range of replicas.
+type Scaling struct{ Target, Min, Max int }
+
+// HPA is the advice for an autoscaler.
+type HPA struct {
+	Name             string
+	Current, Advised Scaling
+}
+
+// Container is the advice for one container.
+type Container struct {
+	fleet.Scope
+	// Kind is the workload's, and is empty where no source gave it.
+	Kind string
+	// Sidecar marks a native sidecar, which is listed under initContainers.
+	Sidecar bool
+	Status  Status
+	// CPU and Memory are nil where there is no advice.
+	CPU, Memory *Change
+	HPA         *HPA
+}
+
+// Held reports whether the advice was declined, dismissed or snoozed.
+func (c Container) Held() bool { return c.Status != Open && c.Status != Unchanged }
+
+// Of returns the advice for a resource, or nil.
+func (c Container) Of(resource fleet.Resource) *Change {
+	if resource == fleet.CPU {
+		return c.CPU
+	}
+	return c.Memory
+}
+
+// Changes reports whether there are resources to write.
+func (c Container) Changes() bool { return c.Status == Open && (c.CPU != nil || c.Memory != nil) }
+
+// Workload is one object in a cluster, with all of its containers, whatever their status.
+type Workload struct {
+	Namespace, Name, Kind string
+	Containers            []Container
+}
+
+func (w Workload) String() string { return w.Namespace + "/" + w.Name }
+
+// HPA returns the change to make to the workload's autoscaler, or nil.
+func (w Workload) HPA() *HPA {
+	for _, c := range w.Containers {
+		if c.Status == Open && c.HPA != nil && c.HPA.Advised != c.HPA.Current {
+			return c.HPA
+		}
+	}
+	return nil
+}
+
+// Group gathers one cluster's containers into workloads, ordered by name.
+func Group(containers []Container) []Workload {
+	var workloads []Workload
+	var last fleet.Scope
+	for _, c := range slices.SortedFunc(slices.Values(containers), func(a, b Container) int { return a.Compare(b.Scope) }) {
+		if scope := (fleet.Scope{Namespace: c.Namespace, Workload: c.Workload}); scope != last {
+			// Headroom calls a CronJob sync.cronjob when a Deployment is called sync too.
+			name := strings.TrimSuffix(c.Workload, "."+strings.ToLower(c.Kind))
+			workloads, last = append(workloads, Workload{Namespace: c.Namespace, Name: name, Kind: c.Kind}), scope
+		}
+		w := &workloads[len(workloads)-1]
+		w.Containers = append(w.Containers, c)
+	}
+	return workloads
+}

@@ -1,0 +1,48 @@
+package export
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/headroom-dev/headroom/internal/fleet"
+)
+
+type kind struct {
+	apiVersion string
+	// podSpec is the dotted path to the pod's spec.
+	podSpec string
+	// custom kinds have no strategic merge: a merge would replace their whole list of containers.
+	custom bool
+}
+
+const templateSpec = "spec.template.spec"
+
+var kinds = map[string]kind{
+	"Deployment":            {"apps/v1", templateSpec, false},
+	"StatefulSet":           {"apps/v1", templateSpec, false},
+	"DaemonSet":             {"apps/v1", templateSpec, false},
+	"ReplicaSet":            {"apps/v1", templateSpec, false},
+	"ReplicationController": {"v1", templateSpec, false},
+	"Job":                   {"batch/v1", templateSpec, false},
+	"CronJob":               {"batch/v1", "spec.jobTemplate." + templateSpec, false},
+	"Pod":                   {"v1", "spec", false},
+	"Rollout":               {"argoproj.io/v1alpha1", templateSpec, true},
+	"CloneSet":              {"apps.kruise.io/v1alpha1", templateSpec, true},
+	"DeploymentConfig":      {"apps.openshift.io/v1", templateSpec, true},
+}
+
+// PodSpecPath returns the keys that lead to the pod's spec in an object of a kind. For a kind
+// that Headroom does not know, it is where most custom kinds keep it.
+func PodSpecPath(kind string) []string {
+	return strings.Split(cmp.Or(kinds[kind].podSpec, templateSpec), ".")
+}
+
+// assumedKind is the workload's kind, or the commonest where it is unknown.
+func (w Workload) assumedKind() string { return cmp.Or(w.Kind, fleet.KindDeployment) }
+
+func (c Container) list() string {
+	if c.Sidecar {
+		return "initContainers"
+	}
+	return "containers"
+}

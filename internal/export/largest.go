@@ -1,0 +1,60 @@
+package export
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/headroom-dev/headroom/internal/fleet"
+)
+
+// Largest returns advice that is safe for each of one or more workloads that share a manifest.
+func Largest(workloads []Workload) Workload {
+	merged := workloads[0]
+	merged.Containers = slices.Clone(merged.Containers)
+	for _, w := range workloads[1:] {
+		for _, c := range w.Containers {
+			if i := slices.IndexFunc(merged.Containers, func(own Container) bool { return own.Container == c.Container }); i >= 0 {
+				merged.Containers[i] = Larger(merged.Containers[i], c)
+			} else {
+				merged.Containers = append(merged.Containers, c)
+			}
+		}
+	}
+	return merged
+}
+
+// Larger returns advice that is safe for both containers. What is held or unknown for one is left alone for both.
+func Larger(a, b Container) Container {
+	switch {
+	case a.Held():
+		return a
+	case b.Held():
+		return b
+	case b.Status == Open:
+		a.Status = Open
+	}
+	a.CPU, a.Memory, a.HPA = largerChange(a.CPU, b.CPU), largerChange(a.Memory, b.Memory), largerHPA(a.HPA, b.HPA)
+	return a
+}
+
+func largerChange(a, b *Change) *Change {
+	if a == nil || b == nil {
+		return nil
+	}
+	advised := fleet.Setting{Request: max(a.Advised.Request, b.Advised.Request)}
+	if a.Advised.Limit != 0 && b.Advised.Limit != 0 {
+		advised.Limit = max(a.Advised.Limit, b.Advised.Limit, advised.Request)
+	}
+	return &Change{fleet.Setting{Request: max(a.Current.Request, b.Current.Request), Limit: max(a.Current.Limit, b.Current.Limit)}, advised}
+}
+
+func largerHPA(a, b *HPA) *HPA {
+	if a == nil || b == nil {
+		return cmp.Or(a, b)
+	}
+	// The lower target runs more replicas.
+	larger := func(x, y Scaling) Scaling {
+		return Scaling{min(cmp.Or(x.Target, y.Target), cmp.Or(y.Target, x.Target)), max(x.Min, y.Min), max(x.Max, y.Max)}
+	}
+	return &HPA{a.Name, larger(a.Current, b.Current), larger(a.Advised, b.Advised)}
+}

@@ -1,0 +1,109 @@
+package manifest
+
+import (
+	"regexp"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+)
+
+var (
+	trailingComment = regexp.MustCompile(`(?m)(?:^|[ \t])(#[^\r\n]*)`)
+	trailingComma   = regexp.MustCompile(`^\s*,\s*`)
+)
+
+// replace writes a value in place of a scalar, an alias or an empty mapping.
+func (e *editor) replace(p place, want *yaml.Node) {
+	from, to := e.value(p.node), e.end(p.node)
+	if isEmpty(p.node) {
+		from = to
+	}
+	switch {
+	case p.node == e.root && isEmpty(p.node):
+		lines := e.block(want.Content, "") + e.newline
+		if e.text == "" || strings.HasSuffix(e.text, "\n") {
+			lines = strings.TrimPrefix(lines, e.newline)
+		}
+		e.splice(len(e.text), len(e.text), lines)
+	case fitsBlock(want) && p.key != nil && !p.inFlow:
+		// A comment after the old value stays on the key's line.
+		end := e.lineEnd(to)
+		from = len(strings.TrimRight(e.text[:from], " \t"))
+		e.splice(from, end, e.text[to:end]+e.block(want.Content, strings.Repeat(" ", p.key.Column-1)+e.step))
+	case isEmpty(p.node) && !strings.HasSuffix(e.text[:from], " "):
+		e.splice(from, to, " "+e.flow(want, ""))
+	default:
+		e.splice(from, to, e.flow(want, e.margin(p.key)))
+	}
+}
+
+// margin is what precedes a key that begins its line. For any other key it is empty.
+func (e *editor) margin(key *yaml.Node) string {
+	if key != nil {
+		if indent, alone := e.indent(key); alone {
+			return e.newline + indent
+		}
+	}
+	return ""
+}
+
+// add appends keys and values to a mapping that has some.
+func (e *editor) add(mapping *yaml.Node, pairs []*yaml.Node) {
+	key, value := mapping.Content[len(mapping.Content)-2], mapping.Content[len(mapping.Content)-1]
+	if isFlow(mapping) {
+		margin, text := e.margin(key), ""
+		separator := ", "
+		if margin != "" {
+			separator = "," + margin
+		}
+		for i := 0; i < len(pairs); i += 2 {
+			text += separator + e.scalar(pairs[i]) + ": " + e.flow(pairs[i+1], margin)
+		}
+		e.splice(e.end(value), e.end(value), text)
+		return
+	}
+	indent, end := strings.Repeat(" ", key.Column-1), e.entryEnd(key, value)
+	lines, last := e.block(pairs, indent), value
+	for len(last.Content) > 0 {
+		last = last.Content[len(last.Content)-1]
+	}
+	// The line breaks after a block of text can be part of it, and new lines there would change them.
+	if last.Style&(yaml.LiteralStyle|yaml.FoldedStyle) != 0 && (end == len(e.text) || strings.HasSuffix(last.Value, "\n\n")) {
+		e.splice(e.start(key), e.start(key), strings.TrimPrefix(lines, e.newline+indent)+e.newline+indent)
+		return
+	}
+	e.splice(end, end, lines)
+}
+
+// remove takes the entry at a position out of a mapping, and leaves its comments.
+func (e *editor) remove(mapping *yaml.Node, i int) {
+	key, value := mapping.Content[i], mapping.Content[i+1]
+	if alias := e.aliasInto(value); alias != nil {
+		e.splice(e.start(alias), e.end(alias), e.flow(expanded(alias), ""))
+		return
+	}
+	from := e.start(key)
+	if isFlow(mapping) {
+		to := e.end(value)
+		if i > 0 && i+2 == len(mapping.Content) && !strings.Contains(e.text[e.end(mapping.Content[i-1]):from], "#") {
+			e.splice(e.end(mapping.Content[i-1]), to, "")
+		} else {
+			e.splice(from, e.skip(to, trailingComma), "")
+		}
+		return
+	}
+	to, margin := e.entryEnd(key, value), e.margin(key)
+	var comments string
+	for _, found := range trailingComment.FindAllStringSubmatch(e.text[from:to], -1) {
+		comments += margin + found[1]
+	}
+	lineStart := len(strings.TrimRight(e.text[:from], " "))
+	e.splice(len(strings.TrimSuffix(strings.TrimSuffix(e.text[:lineStart], "\n"), "\r")), to, comments)
+}
+
+// aliasInto returns an alias that would dangle without a tree, or nil.
+func (e *editor) aliasInto(tree *yaml.Node) *yaml.Node {
+	return search(e.root, func(node *yaml.Node) bool {
+		return node.Kind == yaml.AliasNode && search(tree, func(inner *yaml.Node) bool { return inner == node.Alias }) != nil
+	})
+}

@@ -1,0 +1,101 @@
+package manifest
+
+import (
+	"maps"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+	"k8s.io/apimachinery/pkg/api/resource"
+
+	"github.com/headroom-dev/headroom/internal/export"
+	"github.com/headroom-dev/headroom/internal/fleet"
+)
+
+// hasLongExponent matches quantities such as 1e999999999, which take minutes to compare.
+var hasLongExponent = regexp.MustCompile(`[eE][-+]?\d{3}`)
+
+// setter changes values beneath one node, and keeps the first failure.
+type setter struct {
+	doc     *document
+	node    *yaml.Node
+	changed bool
+	err     error
+}
+
+func (s *setter) set(value *yaml.Node, path ...string) {
+	if obstacle := put(s.node, value, path...); obstacle == nil {
+		s.changed = true
+	} else if s.err == nil {
+		s.err = fleet.Errorf(fleet.Invalid, "%s cannot be set: something of another shape is in its place", strings.Join(path, ".")).
+			At(s.doc.file, s.doc.lineOf(obstacle))
+	}
+}
+
+// resources writes a container's advice at a path. In a patch fragment, only null removes the base's limit.
+func (s *setter) resources(c export.Container, fragment bool, path ...string) {
+	at := func(keys ...string) []string { return slices.Concat(path, keys) }
+	for _, r := range fleet.Sized {
+		if change := c.Of(r); change != nil {
+			s.quantity(r.Quantity(change.Advised.Request), at("requests", string(r)))
+		}
+	}
+	for _, r := range fleet.Sized {
+		change, limit := c.Of(r), at("limits", string(r))
+		switch old := get(s.node, limit...); {
+		case change == nil:
+		case change.Advised.Limit > 0:
+			s.quantity(r.Quantity(change.Advised.Limit), limit)
+		case fragment && (!isNull(old) || old == nil && change.Current.Limit > 0):
+			s.set(scalar("!!null", ""), limit...)
+		case !isNull(old):
+			drop(get(s.node, at("limits")...), string(r))
+			if s.changed = true; len(get(s.node, at("limits")...).Content) == 0 {
+				drop(get(s.node, path...), "limits")
+			}
+		}
+	}
+}
+
+func (s *setter) quantity(amount string, path []string) {
+	if old := textAt(s.node, path...); !hasLongExponent.MatchString(old) {
+		if parsed, err := resource.ParseQuantity(old); err == nil && parsed.Cmp(resource.MustParse(amount)) == 0 {
+			return
+		}
+	}
+	s.set(scalar("!!str", amount), path...)
+}
+
+func (s *setter) number(value int, path ...string) {
+	if text := strconv.Itoa(value); textAt(s.node, path...) != text {
+		s.set(scalar("!!int", text), path...)
+	}
+}
+
+// scaling writes an autoscaler's settings as flat fields at a path.
+func (s *setter) scaling(advised export.Scaling, path ...string) {
+	fields := advised.Fields()
+	for _, name := range slices.Sorted(maps.Keys(fields)) {
+		s.number(fields[name], slices.Concat(path, []string{name})...)
+	}
+}
+
+// hpa writes the settings of a HorizontalPodAutoscaler of any version, and reports whether it has a CPU target.
+func (s *setter) hpa(advised export.Scaling) (targeted bool) {
+	if textAt(s.node, "apiVersion") == "autoscaling/v1" {
+		s.scaling(advised, "spec")
+		return true
+	}
+	s.scaling(export.Scaling{Min: advised.Min, Max: advised.Max}, "spec")
+	for i, metric := range items(get(s.node, "spec", "metrics")) {
+		for _, dotted := range []string{"resource.target.averageUtilization", "containerResource.target.averageUtilization", "resource.targetAverageUtilization"} {
+			if path := strings.Split(dotted, "."); advised.Target > 0 && textAt(metric, path[0], "name") == "cpu" && get(metric, path...) != nil {
+				s.number(advised.Target, append([]string{"spec", "metrics", strconv.Itoa(i)}, path...)...)
+				return true
+			}
+		}
+	}
+	return false
+}
