@@ -4,6 +4,7 @@ package manifest
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"io"
 	"regexp"
@@ -30,6 +31,7 @@ const (
 var (
 	documentStart = regexp.MustCompile(`(?m)^---(?:\s|$)`)
 	yamlFault     = regexp.MustCompile(`^(?:yaml: )?(?:unmarshal errors:\s+)?(?:line (\d+): )?(.*)`)
+	surrogate     = regexp.MustCompile(`\\u[dD][89a-fA-F][[:xdigit:]]{2}`)
 	// templateAction matches {{ outside quotes and comments.
 	templateAction = regexp.MustCompile(`(?m)^[^#"'\n]*\{\{`)
 
@@ -98,6 +100,10 @@ func explain(err error, name string, first int) error {
 
 // parse reads the text of one document.
 func parse(text string) (*yaml.Node, error) {
+	if json.Valid([]byte(text)) {
+		// JSON escapes an emoji as two halves, which YAML forbids. The stand-in is as long, and is never written.
+		text = surrogate.ReplaceAllLiteralString(text, `\ufffd`)
+	}
 	var root yaml.Node
 	decoder := yaml.NewDecoder(strings.NewReader(text))
 	if err := decoder.Decode(&root); errors.Is(err, io.EOF) {

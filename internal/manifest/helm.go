@@ -123,16 +123,7 @@ func (e *Editor) values(d *document, mappings []mapping) error {
 	}
 	for i, m := range mappings {
 		s, w := setter{doc: d, node: d.tree}, workloads[i]
-		for _, c := range w.Containers {
-			if path, mapped := m.containers[c.Container]; mapped && resources[path].Changes() {
-				if get(d.tree, keysOf(path)...) == nil {
-					e.note(d.file, 0, "%s is new here: check that the chart reads it", path)
-				}
-				if s.resources(resources[path], false, keysOf(path)...); w.HPA() != nil {
-					e.resized[w.String()] = true
-				}
-			}
-		}
+		e.mappedResources(&s, m, w, resources)
 		m.Changed, s.changed = s.changed, false
 		if w.HPA() != nil && m.autoscaling != "" {
 			s.scaling(cmp.Or(export.Largest(scaling[m.autoscaling]).HPA(), w.HPA()).Advised, keysOf(m.autoscaling)...)
@@ -145,4 +136,19 @@ func (e *Editor) values(d *document, mappings []mapping) error {
 		}
 	}
 	return nil
+}
+
+func (e *Editor) mappedResources(s *setter, m mapping, w export.Workload, byPath map[string]export.Container) {
+	for _, c := range w.Containers {
+		path, mapped := m.containers[c.Container]
+		if !mapped || !byPath[path].Changes() {
+			continue
+		}
+		if get(s.node, keysOf(path)...) == nil {
+			e.note(s.doc.file, 0, "%s is new here: check that the chart reads it", path)
+		}
+		if s.resources(byPath[path], false, keysOf(path)...); w.HPA() != nil {
+			e.resized[w.String()] = true
+		}
+	}
 }

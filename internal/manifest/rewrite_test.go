@@ -85,7 +85,7 @@ func TestOnlyTheValuesChange(t *testing.T) {
 
 func TestAJSONListStaysJSON(t *testing.T) {
 	list := func(rest string) string {
-		return "{\"kind\": \"List\", \"items\": [{\n\t\"kind\": \"Pod\",\n\t\"metadata\": {\n\t\t\"name\": \"cart\"\n\t},\n\t\"spec\": {\"initContainers\": [{\n\t\t\"name\": \"app\"" + rest + "\n\t}]}\n}]}"
+		return "{\"kind\": \"List\", \"note\": \"\\ud83d\\ude00\", \"items\": [{\n\t\"kind\": \"Pod\",\n\t\"metadata\": {\n\t\t\"name\": \"cart\"\n\t},\n\t\"spec\": {\"initContainers\": [{\n\t\t\"name\": \"app\"" + rest + "\n\t}]}\n}]}"
 	}
 	c := advised("Pod", "app")
 	c.Memory = nil
