@@ -22,6 +22,22 @@ models:
   ImportedFile: {model: github.com/headroom-dev/headroom/internal/fleet.ImportedFile}
   DroppedRows: {model: github.com/headroom-dev/headroom/internal/fleet.Dropped}
   SignalStatus: {model: github.com/headroom-dev/headroom/analytics/health.Status}
+  RecommendationStatus: {model: github.com/headroom-dev/headroom/recommend.Status}
+  Finding: {model: github.com/headroom-dev/headroom/recommend.Finding}
+  FindingCode: {model: github.com/headroom-dev/headroom/recommend.FindingCode}
+  Score: {model: github.com/headroom-dev/headroom/recommend.Score}
+  Risk: {model: github.com/headroom-dev/headroom/recommend.Risk}
+  HpaAdvice: {model: github.com/headroom-dev/headroom/recommend.HPAAdvice}
+  HpaSetting:
+    model: github.com/headroom-dev/headroom/recommend.HPASetting
+    fields:
+      targetUtilization: {fieldName: Target}
+      minReplicas: {fieldName: Min}
+      maxReplicas: {fieldName: Max}
+  HpaReplay:
+    model: github.com/headroom-dev/headroom/recommend/hpa.Outcome
+    fields:
+      meanRequestedMillis: {fieldName: MeanRequested}
   CpuGap:
     model: github.com/headroom-dev/headroom/analytics/gap.Usage
     fields:

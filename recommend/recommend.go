@@ -1,27 +1,31 @@
-// Package recommend turns a container's history into the request and limit that it should have.
-// It is pure: no clock, no I/O and no SQL.
+// Package recommend turns a workload's history into the requests and limits that it should have, with the
+// reasons and a backtest. It is pure: no clock, no I/O and no SQL. docs/sizing.md explains the method.
 package recommend
 
 import (
-	"fmt"
-	"math"
-	"slices"
-
 	"github.com/headroom-dev/headroom/analytics/inventory"
 	"github.com/headroom-dev/headroom/internal/fleet"
+	"github.com/headroom-dev/headroom/recommend/policy"
 )
 
-// Lookback is how much history a recommendation reads, in seconds.
+// Method identifies the way advice is reached. Change it with the method, so that stored results are not reused.
+const Method = "1"
+
+// Lookback is how much history a recommendation reads, in seconds: a month, and the days around its end.
 const Lookback = 35 * fleet.Day
 
 // Signals lists what a History must hold.
-var Signals = []fleet.Signal{fleet.CPUUsage, fleet.MemoryUsage}
+var Signals = []fleet.Signal{fleet.CPUUsage, fleet.MemoryUsage, fleet.MemoryRSS, fleet.CPUThrottled, fleet.OOMKills, fleet.GPUUsage}
 
-// History is what all the replicas of one container did within a window.
+// History is all that is known of one workload.
 type History struct {
-	Container *inventory.Container
+	Workload  *inventory.Workload
+	Inventory *inventory.Inventory
 	Window    fleet.Window
 	Days      []*fleet.SlotDay
+	Policy    *policy.Policy
+	// Past holds the advice given before to each container, by name, oldest first.
+	Past map[string][]Record
 }
 
 // Confidence says how far a recommendation can be trusted.
@@ -35,17 +39,48 @@ const (
 	High   Confidence = "HIGH"
 )
 
+// Status says whether a recommendation asks for anything.
+type Status string
+
+// The statuses.
+const (
+	Open      Status = "OPEN"
+	Unchanged Status = "UNCHANGED"
+	Declined  Status = "DECLINED"
+	Dismissed Status = "DISMISSED"
+	Snoozed   Status = "SNOOZED"
+)
+
 // Recommendation is the advice for one container.
 type Recommendation struct {
 	fleet.Scope
-	Kind        string
+	Kind, Team string
+	// Sidecar marks an init container that keeps running.
+	Sidecar     bool
 	Replicas    int
 	Window      fleet.Window
 	HistoryDays float64
-	Confidence  Confidence
+
+	Status     Status
+	Confidence Confidence
+	Tier       policy.Tier
+	TierReason string
 	// CPU and Memory are nil where the history is too thin. Declined then says why.
 	CPU, Memory *Advice
 	Declined    string
+	// CurrentQoS and QoS are the pod's class today, and with the advice for all of its containers.
+	CurrentQoS, QoS QoS
+	// HPA is set on the container that uses most of a scaled workload's CPU.
+	HPA      *HPAAdvice
+	Findings []Finding
+	// Backtest is nil where too little history is left to fit on.
+	Backtest *Backtest
+	// Outcomes says what followed earlier advice, oldest first.
+	Outcomes []Outcome
+	// Careful says that advice has harmed this container's workload before.
+	Careful bool
+	// Decision is the owner's, while it holds.
+	Decision *Decision
 }
 
 // Advice is what to set for one resource.
@@ -60,6 +95,14 @@ type Step struct {
 	fleet.Setting
 }
 
+// Of returns the advice for CPU or memory.
+func (r *Recommendation) Of(resource fleet.Resource) *Advice {
+	if resource == fleet.CPU {
+		return r.CPU
+	}
+	return r.Memory
+}
+
 // Freed is what the advice frees across replicas, with memory weighed as cores. It is negative for growth.
 func (r *Recommendation) Freed() float64 {
 	freed := func(a *Advice) float64 {
@@ -71,62 +114,31 @@ func (r *Recommendation) Freed() float64 {
 	return fleet.Worth(freed(r.CPU), freed(r.Memory))
 }
 
-// For sizes one container.
-func For(h History) *Recommendation {
-	c := h.Container
-	r := &Recommendation{Scope: c.Scope, Kind: c.Owner.Kind, Replicas: max(1, c.RunningAt(c.LastSeen()-1)), Window: h.Window, Confidence: None}
-	var seen fleet.Window
-	var cpu, memory []float64
-	for _, day := range h.Days {
-		for i, seconds := range day.Seconds {
-			if seconds == 0 || !h.Window.Contains(day.Cell(i).From) {
-				continue
-			}
-			seen = seen.Union(day.Cell(i))
-			if day.Signal == fleet.CPUUsage {
-				cpu = append(cpu, day.Mean[i])
-			} else {
-				memory = append(memory, day.Peak[i])
-			}
-		}
+// For sizes the containers of a workload that ran within the window, ordered by name.
+func For(h History) []*Recommendation {
+	p := newPod(h)
+	for _, c := range p.containers {
+		c.reviewPast(h.Past[c.Container])
+		p.careful = p.careful || c.Careful
 	}
-	r.HistoryDays = math.Round(float64(seen.Seconds())/fleet.Day*10) / 10
-	switch {
-	case seen.Seconds() < fleet.Day:
-		r.Declined = "Less than a day of history: a whole daily cycle is needed."
-		return r
-	case r.HistoryDays < 3:
-		r.Confidence = Low
-	case r.HistoryDays < 7:
-		r.Confidence = Medium
-	default:
-		r.Confidence = High
+	for _, c := range p.containers {
+		c.start()
 	}
-	r.CPU = advise(fleet.CPU, c.Current(fleet.CPU), cpu, 0.95, 10, 1)
-	r.Memory = advise(fleet.Memory, c.Current(fleet.Memory), memory, 1, 32*fleet.MiB, fleet.MiB)
-	return r
-}
-
-func advise(resource fleet.Resource, current fleet.Setting, values []float64, quantile float64, floor, unit int64) *Advice {
-	if len(values) == 0 {
-		return nil
+	scaler := p.scaler()
+	scaler.raiseRequests()
+	for _, c := range p.containers {
+		c.applyPolicy()
 	}
-	a := &Advice{Current: current}
-	step := func(name string, request int64, format string, args ...any) {
-		if request == a.Advised.Request && len(a.Steps) > 0 {
-			return
-		}
-		a.Advised.Request = request
-		if resource == fleet.Memory {
-			a.Advised.Limit = (request*3/2 + unit - 1) / unit * unit
-		}
-		a.Steps = append(a.Steps, Step{name, fmt.Sprintf(format, args...), a.Advised})
+	p.fitNodes()
+	for _, c := range p.containers {
+		c.finish()
 	}
-	slices.Sort(values)
-	level := values[int(math.Ceil(quantile*float64(len(values))))-1]
-	step("estimate", int64(math.Ceil(level)), "%.0f%% of readings were at or below %s.", 100*quantile, resource.Describe(level))
-	step("margin", int64(math.Ceil(level*1.15)), "15%% is added for what history has not shown.")
-	step("floor", max(floor, a.Advised.Request), "No request is below %s.", resource.Quantity(floor))
-	step("rounding", (a.Advised.Request+unit-1)/unit*unit, "Rounded up to a whole %s.", resource.Quantity(unit))
-	return a
+	scaler.advise()
+	p.examine(scaler)
+	advice := make([]*Recommendation, len(p.containers))
+	for i, c := range p.containers {
+		c.backtest()
+		advice[i] = c.conclude()
+	}
+	return advice
 }

@@ -15,6 +15,8 @@ type Inventory struct {
 	Workloads []*Workload
 	Nodes     map[string]fleet.Timeline[*fleet.Node]
 
+	// bySize lists every stretch of every node, those with the most of a resource first.
+	bySize   map[fleet.Resource][]fleet.Stretch[*fleet.Node]
 	replicas map[fleet.Instance]*Replica
 	facts    map[fleet.Instance]Facts
 	objects  map[objectGroup][]string

@@ -40,6 +40,13 @@ func (inv *Inventory) buildNodes(ownPoolLabels []string) {
 			}
 		}
 	}
+	inv.bySize = map[fleet.Resource][]fleet.Stretch[*fleet.Node]{}
+	for _, resource := range fleet.Sized {
+		inv.bySize[resource] = inv.NodesIn("")
+		slices.SortStableFunc(inv.bySize[resource], func(a, b fleet.Stretch[*fleet.Node]) int {
+			return cmp.Compare(b.Value.Allocatable[resource], a.Value.Allocatable[resource])
+		})
+	}
 }
 
 func (inv *Inventory) nodePresence() map[string]fleet.Timeline[bool] {
@@ -131,4 +138,14 @@ func (inv *Inventory) Pools() []string {
 		}
 	}
 	return slices.Sorted(maps.Keys(pools))
+}
+
+// LargestNode returns the most CPU or memory that any node had at a moment, and which. It is 0 if no node is known.
+func (inv *Inventory) LargestNode(resource fleet.Resource, moment fleet.Time) (room int64, name string) {
+	for _, stretch := range inv.bySize[resource] {
+		if stretch.Contains(moment) {
+			return stretch.Value.Allocatable[resource], stretch.Value.Name
+		}
+	}
+	return 0, ""
 }

@@ -24,14 +24,6 @@ type Workload struct {
 	Seen fleet.Window
 }
 
-// Container is one container of a workload's pod template.
-type Container struct {
-	fleet.Scope
-	Owner *Workload
-	// Replicas are ordered from the one that ran longest ago to the newest.
-	Replicas []*Replica
-}
-
 // ContainerNamed returns a container, or nil.
 func (w *Workload) ContainerNamed(name string) *Container {
 	for _, container := range w.Containers {
@@ -109,51 +101,6 @@ func (w *Workload) finish() {
 			return cmp.Or(cmp.Compare(x.To, y.To), cmp.Compare(x.From, y.From))
 		})
 	}
-}
-
-// yieldStandIns takes from a stand-in pod the time for which real pods are known, so that the two are never added.
-func (c *Container) yieldStandIns() {
-	isStandIn := func(r *Replica) bool { return fleet.IsStandIn(r.Pod) }
-	i := slices.IndexFunc(c.Replicas, isStandIn)
-	if i < 0 {
-		return
-	}
-	standIn := c.Replicas[i]
-	for _, replica := range c.Replicas {
-		if replica == standIn {
-			continue
-		}
-		for _, ran := range replica.Running {
-			standIn.Running.Clear(ran.Window)
-		}
-	}
-}
-
-// Newest returns the replica that ran last, and of those the one that started last.
-func (c *Container) Newest() *Replica { return c.Replicas[len(c.Replicas)-1] }
-
-// LastSeen is the end of the container's last run.
-func (c *Container) LastSeen() fleet.Time { return c.Newest().Running.Extent().To }
-
-// Current returns the request and limit of the newest replica.
-func (c *Container) Current(resource fleet.Resource) fleet.Setting {
-	return c.Newest().SettingAt(resource, c.LastSeen()-1)
-}
-
-// RanIn lists the replicas that ran within a window.
-func (c *Container) RanIn(window fleet.Window) []*Replica {
-	return slices.DeleteFunc(slices.Clone(c.Replicas), func(r *Replica) bool { return len(r.Running.Overlapping(window)) == 0 })
-}
-
-// RunningAt counts the replicas that ran at a moment.
-func (c *Container) RunningAt(moment fleet.Time) int {
-	count := 0
-	for _, replica := range c.Replicas {
-		if _, running := replica.Running.At(moment); running {
-			count++
-		}
-	}
-	return count
 }
 
 // NewestPod returns the facts about the pod that ran last.

@@ -20,6 +20,7 @@ import (
 	"github.com/headroom-dev/headroom/graph/model"
 	"github.com/headroom-dev/headroom/internal/fleet"
 	"github.com/headroom-dev/headroom/recommend"
+	"github.com/headroom-dev/headroom/recommend/hpa"
 	gqlparser "github.com/vektah/gqlparser/v2"
 	"github.com/vektah/gqlparser/v2/ast"
 )
@@ -50,6 +51,9 @@ type ComplexityRoot struct {
 
 type MutationResolver interface {
 	DeleteCluster(ctx context.Context, name string) (string, error)
+	DismissRecommendation(ctx context.Context, cluster string, scope fleet.Scope, reason string) ([]*model.Recommendation, error)
+	SnoozeRecommendation(ctx context.Context, cluster string, scope fleet.Scope, reason string, duration time.Duration) ([]*model.Recommendation, error)
+	ReopenRecommendation(ctx context.Context, cluster string, scope fleet.Scope) ([]*model.Recommendation, error)
 	ApplyPolicy(ctx context.Context, yaml string, dryRun bool, file string) (*model.Policy, error)
 	DeleteRange(ctx context.Context, cluster string, from fleet.Time, to fleet.Time) (*fleet.Window, error)
 }
@@ -86,6 +90,7 @@ func (e *executableSchema) Exec(ctx context.Context) graphql.ResponseHandler {
 	inputUnmarshalers := func() *graphql.InputUnmarshalerIndex {
 		return graphql.NewInputUnmarshalerIndex(
 			graphql.NewInputUnmarshaler("GapFilter", ec.unmarshalInputGapFilter),
+			graphql.NewInputUnmarshaler("PatchFilter", ec.unmarshalInputPatchFilter),
 			graphql.NewInputUnmarshaler("RecommendationFilter", ec.unmarshalInputRecommendationFilter),
 			graphql.NewInputUnmarshaler("ScopeInput", ec.unmarshalInputScopeInput),
 			graphql.NewInputUnmarshaler("WorkloadFilter", ec.unmarshalInputWorkloadFilter),
@@ -165,6 +170,82 @@ func newExecutionContext(
 }
 
 var sources = []*ast.Source{
+	{Name: "../schema/backtest.graphql", Input: `extend type Cluster {
+  "Today's settings, Headroom's advice and three other tools' default rules, tested on the cluster's newest days."
+  backtest: ClusterBacktest!
+}
+
+extend type Recommendation {
+  "How it would have fared on days that it was not fitted to. Null with too little history."
+  backtest: Backtest
+}
+
+"A container's last week, or the newer half of a shorter history, replayed."
+type Backtest {
+  "The days that were held out."
+  window: Window!
+  "Today's setting."
+  current: Trial!
+  "What Headroom would have advised when those days began, before HPAs and the cluster's own bounds."
+  advised: Trial!
+}
+
+"How one setting would have fared."
+type Trial {
+  "The setting."
+  resources: Resources!
+  "The share of time in which a replica's CPU was above the request."
+  timeAboveRequest: Float!
+  "The share of time in which the CPU limit would have throttled it."
+  throttledTime: Float!
+  "The days on which memory peaked above the request."
+  daysAboveRequest: Int!
+  "The days on which the memory limit would have killed it."
+  oomDays: Int!
+}
+
+"A backtest of a whole cluster."
+type ClusterBacktest {
+  "The days that were held out: a week, or the newer half of a shorter history."
+  window: Window!
+  "How many containers ran both before and within them."
+  containers: Int!
+  "Today's settings, Headroom, VPA, KRR and Crane."
+  methods: [MethodScore!]!
+}
+
+"How one way of sizing fared."
+type MethodScore {
+  "Its name."
+  name: String!
+  "Its CPU requests."
+  cpu: Score!
+  "Its memory requests."
+  memory: Score!
+  "Its memory limits, summed across replicas. Null if it sets none."
+  memoryLimitBytes: Int64
+  "How many containers passed their memory limit. Null if it sets none."
+  killed: Int
+}
+
+"How one resource's requests fared."
+type Score {
+  "The requests, summed across replicas, in millicores or bytes."
+  reserved: Int64!
+  "With the requests as they are."
+  asAdvised: Risk!
+  "With them all scaled so that they sum to Headroom's: the fair comparison."
+  atEqualTotal: Risk!
+}
+
+"How requests were passed."
+type Risk {
+  "The mean container's share of readings above its request: five-minute means of CPU, daily peaks of memory."
+  breaches: Float!
+  "The share of all demand that lay above requests."
+  shortfall: Float!
+}
+`, BuiltIn: false},
 	{Name: "../schema/cluster.graphql", Input: `"A Kubernetes cluster."
 type Cluster {
   "The name given at import."
@@ -348,6 +429,133 @@ type WorkloadConnection {
   totalCount: Int!
 }
 `, BuiltIn: false},
+	{Name: "../schema/feedback.graphql", Input: `extend type Mutation {
+  "Sets a recommendation aside, until its advice moves by a quarter. Patches leave it out."
+  dismissRecommendation(
+    "The cluster's name."
+    cluster: String!
+    "A workload, or one of its containers."
+    scope: ScopeInput!
+    "Why, for whoever comes across it later."
+    reason: String!
+  ): [Recommendation!]!
+  "Sets a recommendation aside for a while. Patches leave it out."
+  snoozeRecommendation(
+    "The cluster's name."
+    cluster: String!
+    "A workload, or one of its containers."
+    scope: ScopeInput!
+    "Why, for whoever comes across it later."
+    reason: String!
+    "For how long, up to a year."
+    duration: Duration!
+  ): [Recommendation!]!
+  "Takes back a dismissal or a snooze."
+  reopenRecommendation(
+    "The cluster's name."
+    cluster: String!
+    "A workload, or one of its containers."
+    scope: ScopeInput!
+  ): [Recommendation!]!
+}
+
+extend type Recommendation {
+  "The owner's dismissal or snooze, while it holds."
+  decision: Decision
+  "What followed the advice that was applied within the window, oldest first."
+  outcomes: [Outcome!]!
+  "The advice that it has been given, oldest first: an entry whenever that, or its setting, changed."
+  history: [PastAdvice!]!
+}
+
+"An owner's word on a recommendation."
+type Decision {
+  "Why."
+  reason: String!
+  "When."
+  made: Time!
+  "When a snooze ends. Null for a dismissal."
+  until: Time
+}
+
+"Advice as it was given."
+type PastAdvice {
+  "Where the cluster's usage ended then."
+  at: Time!
+  "What the container had."
+  current: Resources!
+  "What it was advised."
+  advised: Resources!
+}
+
+"What followed a piece of advice. It counts as applied once a request or limit has gone at least half the way."
+type Outcome {
+  "When the advice was given."
+  advisedAt: Time!
+  "When a pod first ran with the new setting."
+  appliedAt: Time!
+  "What the container had before."
+  before: Resources!
+  "What was really set."
+  after: Resources!
+  "The CPU requests that this freed across replicas. Negative where it grew."
+  freedMillis: Int64!
+  "The memory requests that it freed."
+  freedBytes: Int64!
+  "OOM kills since."
+  oomKills: Int!
+  "The share of time since in which it was throttled."
+  throttledTime: Float!
+  "True if a cut was followed by more kills or throttling than came before. The advice is then the way back."
+  harmed: Boolean!
+}
+`, BuiltIn: false},
+	{Name: "../schema/finding.graphql", Input: `"Something that an owner should know beside the numbers."
+type Finding {
+  "Its kind."
+  code: FindingCode!
+  "What was found, with its numbers."
+  message: String!
+}
+
+"A kind of finding."
+enum FindingCode {
+  "It was OOM-killed at a limit that it still has."
+  OOM_KILLED
+  "Its CPU limit throttles it for a sustained share of the time."
+  THROTTLED
+  "Its memory climbs steadily until it restarts."
+  LIKELY_LEAK
+  "It takes far more CPU to start than to run."
+  START_UP_SPIKE
+  "Its working set is mostly page cache."
+  PAGE_CACHE
+  "It is advised less memory, and may have a heap setting that must come down too."
+  FIXED_HEAP
+  "One replica carries more than its share."
+  UNEVEN_REPLICAS
+  "Its use has moved to a new level."
+  LEVEL_SHIFT
+  "A policy, a LimitRange or the largest node holds it below its need."
+  CAPPED
+  "The advice needs more than a ResourceQuota has left."
+  OVER_QUOTA
+  "The advice changes the pod's QoS class."
+  QOS_CHANGE
+  "Its HPA often wants more than its maximum."
+  HPA_AT_MAXIMUM
+  "Fewer replicas would do."
+  FEWER_REPLICAS
+  "It has done next to nothing for a week."
+  IDLE
+  "Its GPUs have done next to nothing for a week."
+  IDLE_GPU
+  "It has not run for days."
+  STOPPED
+  "Earlier advice harmed it, and this advice undoes that."
+  WAY_BACK
+}
+`, BuiltIn: false},
 	{Name: "../schema/gap.graphql", Input: `"Requested against used, for the fleet, a cluster or a part of one."
 type Gap {
   "The cluster. Null for the fleet."
@@ -519,6 +727,44 @@ type GapConnection {
   totalCount: Int!
 }
 `, BuiltIn: false},
+	{Name: "../schema/hpa.graphql", Input: `"What an autoscaler should be set to, along with the requests."
+type HpaAdvice {
+  "The HPA's name."
+  name: String!
+  "What it has."
+  current: HpaSetting!
+  "What to set."
+  advised: HpaSetting!
+  "History replayed through the HPA's formula, with today's setting and requests."
+  today: HpaReplay!
+  "The same with the advised ones."
+  withAdvice: HpaReplay!
+}
+
+"An autoscaler's setting."
+type HpaSetting {
+  "Its CPU target, in percent of requests."
+  targetUtilization: Int!
+  "Its fewest replicas."
+  minReplicas: Int!
+  "Its most."
+  maxReplicas: Int!
+}
+
+"What an autoscaler would have done."
+type HpaReplay {
+  "Its mean number of replicas."
+  meanReplicas: Float!
+  "Its highest."
+  peakReplicas: Int!
+  "The mean CPU that all replicas requested, in millicores."
+  meanRequestedMillis: Float!
+  "The share of time in which it wanted more than its maximum."
+  timeAtMax: Float!
+  "The share of time in which pods used more CPU than they requested."
+  timeAboveRequest: Float!
+}
+`, BuiltIn: false},
 	{Name: "../schema/node.graphql", Input: `extend type Cluster {
   "The nodes that it had at its newest usage, by name."
   nodes(
@@ -565,6 +811,44 @@ type NodeConnection {
   pageInfo: PageInfo!
   "How many there are on all pages."
   totalCount: Int!
+}
+`, BuiltIn: false},
+	{Name: "../schema/patch.graphql", Input: `"A way to apply advice."
+enum PatchFormat {
+  "A strategic-merge patch, in YAML."
+  PATCH
+  "The ` + "`" + `patches` + "`" + ` of a kustomization."
+  KUSTOMIZE
+  "Helm values, laid out as ` + "`" + `helm create` + "`" + ` does."
+  HELM
+  "Lines of ` + "`" + `kubectl` + "`" + ` for a POSIX shell."
+  KUBECTL
+}
+
+"Conditions on the workloads to patch. All that are given must hold."
+input PatchFilter {
+  "This namespace. An unknown name is a NOT_FOUND error."
+  namespace: String
+  "This workload, in any namespace unless one is given. One that did not run lately is a NOT_FOUND error."
+  workload: String
+}
+
+"The open advice of some workloads, as text to apply."
+type Patches {
+  "The text. It is empty when there is nothing to change."
+  text: String!
+  "How many workloads have something to change."
+  workloadCount: Int!
+}
+
+extend type Cluster {
+  "The open advice, as text to apply. What cannot be patched, such as an injected sidecar, is advised in comments."
+  patches("The form of the text." format: PatchFormat!, "Which workloads." filter: PatchFilter): Patches!
+}
+
+extend type Workload {
+  "Its open advice, as text to apply. Null when there is nothing to change."
+  patch("The form of the text." format: PatchFormat!): String
 }
 `, BuiltIn: false},
 	{Name: "../schema/policy.graphql", Input: `extend type Query {
@@ -702,6 +986,24 @@ type Recommendation {
   container: String!
   "The workload's kind. Null where no source gave it."
   kind: String
+  "The workload's team, if a label says."
+  team: String
+  "True for an init container that keeps running."
+  sidecar: Boolean!
+  "Whether it asks for anything."
+  status: RecommendationStatus!
+  "The tier that it is sized for: ` + "`" + `critical` + "`" + `, ` + "`" + `standard` + "`" + `, ` + "`" + `batch` + "`" + ` or ` + "`" + `best-effort` + "`" + `."
+  tier: String!
+  "Why that tier."
+  tierReason: String!
+  "The pod's QoS class today: ` + "`" + `Guaranteed` + "`" + `, ` + "`" + `Burstable` + "`" + ` or ` + "`" + `BestEffort` + "`" + `."
+  currentQosClass: String!
+  "Its class with the advice for all of its containers."
+  qosClass: String!
+  "What to set the workload's HPA to. It is on the container that uses the most CPU, and null elsewhere."
+  hpa: HpaAdvice
+  "What to know beside the numbers."
+  findings: [Finding!]!
   "How many replicas ran when it was last seen."
   replicas: Int!
   "The period that was read, which ends with the cluster's newest usage."
@@ -762,12 +1064,26 @@ type Step {
 enum Confidence {
   "There is too little history for any advice."
   NONE
-  "Under three days of history."
+  "Under three days of history, or it no longer runs."
   LOW
-  "Less than a whole week of history."
+  "A week of history or less, or use that is erratic, has shifted or is hidden by a limit."
   MEDIUM
-  "At least a week of history."
+  "More than a week of steady history."
   HIGH
+}
+
+"Whether a recommendation asks for anything."
+enum RecommendationStatus {
+  "A change is advised."
+  OPEN
+  "The advice is too close to today's setting to be worth a rollout."
+  UNCHANGED
+  "There is too little history."
+  DECLINED
+  "Its owner has set it aside."
+  DISMISSED
+  "Its owner has set it aside for a while."
+  SNOOZED
 }
 
 "An order of recommendations. Ties go by name."
@@ -792,6 +1108,14 @@ input RecommendationFilter {
   search: String
   "One of these degrees of confidence."
   confidence: [Confidence!]
+  "This team."
+  team: String
+  "One of these statuses."
+  status: [RecommendationStatus!]
+  "At least one of these findings."
+  findings: [FindingCode!]
+  "If true, only those whose earlier advice was applied within the window."
+  applied: Boolean
 }
 
 "A page of recommendations."
@@ -934,6 +1258,18 @@ var parsedSchema = gqlparser.MustLoadSchema(sources...)
 // Each function is generated once per unique object type, deduplicating the
 // switch statements that were previously inlined in every fieldContext_* function.
 
+func (ec *executionContext) childFields_Backtest(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "window":
+		return ec.fieldContext_Backtest_window(ctx, field)
+	case "current":
+		return ec.fieldContext_Backtest_current(ctx, field)
+	case "advised":
+		return ec.fieldContext_Backtest_advised(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type Backtest", field.Name)
+}
+
 func (ec *executionContext) childFields_Cluster(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 	switch field.Name {
 	case "name":
@@ -954,16 +1290,32 @@ func (ec *executionContext) childFields_Cluster(ctx context.Context, field graph
 		return ec.fieldContext_Cluster_gap(ctx, field)
 	case "recommendations":
 		return ec.fieldContext_Cluster_recommendations(ctx, field)
+	case "backtest":
+		return ec.fieldContext_Cluster_backtest(ctx, field)
 	case "nodes":
 		return ec.fieldContext_Cluster_nodes(ctx, field)
 	case "pendingPods":
 		return ec.fieldContext_Cluster_pendingPods(ctx, field)
+	case "patches":
+		return ec.fieldContext_Cluster_patches(ctx, field)
 	case "imports":
 		return ec.fieldContext_Cluster_imports(ctx, field)
 	case "health":
 		return ec.fieldContext_Cluster_health(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type Cluster", field.Name)
+}
+
+func (ec *executionContext) childFields_ClusterBacktest(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "window":
+		return ec.fieldContext_ClusterBacktest_window(ctx, field)
+	case "containers":
+		return ec.fieldContext_ClusterBacktest_containers(ctx, field)
+	case "methods":
+		return ec.fieldContext_ClusterBacktest_methods(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type ClusterBacktest", field.Name)
 }
 
 func (ec *executionContext) childFields_ClusterConnection(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
@@ -1038,6 +1390,18 @@ func (ec *executionContext) childFields_CpuGap(ctx context.Context, field graphq
 	return nil, fmt.Errorf("no field named %q was found under type CpuGap", field.Name)
 }
 
+func (ec *executionContext) childFields_Decision(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "reason":
+		return ec.fieldContext_Decision_reason(ctx, field)
+	case "made":
+		return ec.fieldContext_Decision_made(ctx, field)
+	case "until":
+		return ec.fieldContext_Decision_until(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type Decision", field.Name)
+}
+
 func (ec *executionContext) childFields_DroppedRows(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 	switch field.Name {
 	case "reason":
@@ -1050,6 +1414,16 @@ func (ec *executionContext) childFields_DroppedRows(ctx context.Context, field g
 		return ec.fieldContext_DroppedRows_line(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type DroppedRows", field.Name)
+}
+
+func (ec *executionContext) childFields_Finding(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "code":
+		return ec.fieldContext_Finding_code(ctx, field)
+	case "message":
+		return ec.fieldContext_Finding_message(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type Finding", field.Name)
 }
 
 func (ec *executionContext) childFields_Gap(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
@@ -1122,6 +1496,50 @@ func (ec *executionContext) childFields_Health(ctx context.Context, field graphq
 		return ec.fieldContext_Health_impossibleSamples(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type Health", field.Name)
+}
+
+func (ec *executionContext) childFields_HpaAdvice(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "name":
+		return ec.fieldContext_HpaAdvice_name(ctx, field)
+	case "current":
+		return ec.fieldContext_HpaAdvice_current(ctx, field)
+	case "advised":
+		return ec.fieldContext_HpaAdvice_advised(ctx, field)
+	case "today":
+		return ec.fieldContext_HpaAdvice_today(ctx, field)
+	case "withAdvice":
+		return ec.fieldContext_HpaAdvice_withAdvice(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type HpaAdvice", field.Name)
+}
+
+func (ec *executionContext) childFields_HpaReplay(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "meanReplicas":
+		return ec.fieldContext_HpaReplay_meanReplicas(ctx, field)
+	case "peakReplicas":
+		return ec.fieldContext_HpaReplay_peakReplicas(ctx, field)
+	case "meanRequestedMillis":
+		return ec.fieldContext_HpaReplay_meanRequestedMillis(ctx, field)
+	case "timeAtMax":
+		return ec.fieldContext_HpaReplay_timeAtMax(ctx, field)
+	case "timeAboveRequest":
+		return ec.fieldContext_HpaReplay_timeAboveRequest(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type HpaReplay", field.Name)
+}
+
+func (ec *executionContext) childFields_HpaSetting(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "targetUtilization":
+		return ec.fieldContext_HpaSetting_targetUtilization(ctx, field)
+	case "minReplicas":
+		return ec.fieldContext_HpaSetting_minReplicas(ctx, field)
+	case "maxReplicas":
+		return ec.fieldContext_HpaSetting_maxReplicas(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type HpaSetting", field.Name)
 }
 
 func (ec *executionContext) childFields_Import(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
@@ -1224,6 +1642,22 @@ func (ec *executionContext) childFields_MemoryGap(ctx context.Context, field gra
 	return nil, fmt.Errorf("no field named %q was found under type MemoryGap", field.Name)
 }
 
+func (ec *executionContext) childFields_MethodScore(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "name":
+		return ec.fieldContext_MethodScore_name(ctx, field)
+	case "cpu":
+		return ec.fieldContext_MethodScore_cpu(ctx, field)
+	case "memory":
+		return ec.fieldContext_MethodScore_memory(ctx, field)
+	case "memoryLimitBytes":
+		return ec.fieldContext_MethodScore_memoryLimitBytes(ctx, field)
+	case "killed":
+		return ec.fieldContext_MethodScore_killed(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type MethodScore", field.Name)
+}
+
 func (ec *executionContext) childFields_Namespace(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 	switch field.Name {
 	case "name":
@@ -1282,6 +1716,30 @@ func (ec *executionContext) childFields_NodeConnection(ctx context.Context, fiel
 	return nil, fmt.Errorf("no field named %q was found under type NodeConnection", field.Name)
 }
 
+func (ec *executionContext) childFields_Outcome(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "advisedAt":
+		return ec.fieldContext_Outcome_advisedAt(ctx, field)
+	case "appliedAt":
+		return ec.fieldContext_Outcome_appliedAt(ctx, field)
+	case "before":
+		return ec.fieldContext_Outcome_before(ctx, field)
+	case "after":
+		return ec.fieldContext_Outcome_after(ctx, field)
+	case "freedMillis":
+		return ec.fieldContext_Outcome_freedMillis(ctx, field)
+	case "freedBytes":
+		return ec.fieldContext_Outcome_freedBytes(ctx, field)
+	case "oomKills":
+		return ec.fieldContext_Outcome_oomKills(ctx, field)
+	case "throttledTime":
+		return ec.fieldContext_Outcome_throttledTime(ctx, field)
+	case "harmed":
+		return ec.fieldContext_Outcome_harmed(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type Outcome", field.Name)
+}
+
 func (ec *executionContext) childFields_PageInfo(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 	switch field.Name {
 	case "hasNextPage":
@@ -1290,6 +1748,28 @@ func (ec *executionContext) childFields_PageInfo(ctx context.Context, field grap
 		return ec.fieldContext_PageInfo_endCursor(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type PageInfo", field.Name)
+}
+
+func (ec *executionContext) childFields_PastAdvice(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "at":
+		return ec.fieldContext_PastAdvice_at(ctx, field)
+	case "current":
+		return ec.fieldContext_PastAdvice_current(ctx, field)
+	case "advised":
+		return ec.fieldContext_PastAdvice_advised(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type PastAdvice", field.Name)
+}
+
+func (ec *executionContext) childFields_Patches(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "text":
+		return ec.fieldContext_Patches_text(ctx, field)
+	case "workloadCount":
+		return ec.fieldContext_Patches_workloadCount(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type Patches", field.Name)
 }
 
 func (ec *executionContext) childFields_Policy(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
@@ -1332,6 +1812,24 @@ func (ec *executionContext) childFields_Recommendation(ctx context.Context, fiel
 		return ec.fieldContext_Recommendation_container(ctx, field)
 	case "kind":
 		return ec.fieldContext_Recommendation_kind(ctx, field)
+	case "team":
+		return ec.fieldContext_Recommendation_team(ctx, field)
+	case "sidecar":
+		return ec.fieldContext_Recommendation_sidecar(ctx, field)
+	case "status":
+		return ec.fieldContext_Recommendation_status(ctx, field)
+	case "tier":
+		return ec.fieldContext_Recommendation_tier(ctx, field)
+	case "tierReason":
+		return ec.fieldContext_Recommendation_tierReason(ctx, field)
+	case "currentQosClass":
+		return ec.fieldContext_Recommendation_currentQosClass(ctx, field)
+	case "qosClass":
+		return ec.fieldContext_Recommendation_qosClass(ctx, field)
+	case "hpa":
+		return ec.fieldContext_Recommendation_hpa(ctx, field)
+	case "findings":
+		return ec.fieldContext_Recommendation_findings(ctx, field)
 	case "replicas":
 		return ec.fieldContext_Recommendation_replicas(ctx, field)
 	case "window":
@@ -1346,6 +1844,14 @@ func (ec *executionContext) childFields_Recommendation(ctx context.Context, fiel
 		return ec.fieldContext_Recommendation_memory(ctx, field)
 	case "declined":
 		return ec.fieldContext_Recommendation_declined(ctx, field)
+	case "backtest":
+		return ec.fieldContext_Recommendation_backtest(ctx, field)
+	case "decision":
+		return ec.fieldContext_Recommendation_decision(ctx, field)
+	case "outcomes":
+		return ec.fieldContext_Recommendation_outcomes(ctx, field)
+	case "history":
+		return ec.fieldContext_Recommendation_history(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type Recommendation", field.Name)
 }
@@ -1396,6 +1902,28 @@ func (ec *executionContext) childFields_Revision(ctx context.Context, field grap
 		return ec.fieldContext_Revision_seen(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type Revision", field.Name)
+}
+
+func (ec *executionContext) childFields_Risk(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "breaches":
+		return ec.fieldContext_Risk_breaches(ctx, field)
+	case "shortfall":
+		return ec.fieldContext_Risk_shortfall(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type Risk", field.Name)
+}
+
+func (ec *executionContext) childFields_Score(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "reserved":
+		return ec.fieldContext_Score_reserved(ctx, field)
+	case "asAdvised":
+		return ec.fieldContext_Score_asAdvised(ctx, field)
+	case "atEqualTotal":
+		return ec.fieldContext_Score_atEqualTotal(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type Score", field.Name)
 }
 
 func (ec *executionContext) childFields_SignalHealth(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
@@ -1452,6 +1980,22 @@ func (ec *executionContext) childFields_TierSettings(ctx context.Context, field 
 	return nil, fmt.Errorf("no field named %q was found under type TierSettings", field.Name)
 }
 
+func (ec *executionContext) childFields_Trial(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "resources":
+		return ec.fieldContext_Trial_resources(ctx, field)
+	case "timeAboveRequest":
+		return ec.fieldContext_Trial_timeAboveRequest(ctx, field)
+	case "throttledTime":
+		return ec.fieldContext_Trial_throttledTime(ctx, field)
+	case "daysAboveRequest":
+		return ec.fieldContext_Trial_daysAboveRequest(ctx, field)
+	case "oomDays":
+		return ec.fieldContext_Trial_oomDays(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type Trial", field.Name)
+}
+
 func (ec *executionContext) childFields_Window(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 	switch field.Name {
 	case "from":
@@ -1486,6 +2030,8 @@ func (ec *executionContext) childFields_Workload(ctx context.Context, field grap
 		return ec.fieldContext_Workload_containers(ctx, field)
 	case "gap":
 		return ec.fieldContext_Workload_gap(ctx, field)
+	case "patch":
+		return ec.fieldContext_Workload_patch(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type Workload", field.Name)
 }
@@ -1720,6 +2266,28 @@ func (ec *executionContext) field_Cluster_nodes_args(ctx context.Context, rawArg
 	return args, nil
 }
 
+func (ec *executionContext) field_Cluster_patches_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "format",
+		func(ctx context.Context, v any) (model.PatchFormat, error) {
+			return ec.unmarshalNPatchFormat2githubᚗcomᚋheadroomᚑdevᚋheadroomᚋgraphᚋmodelᚐPatchFormat(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["format"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "filter",
+		func(ctx context.Context, v any) (*model.PatchFilter, error) {
+			return ec.unmarshalOPatchFilter2ᚖgithubᚗcomᚋheadroomᚑdevᚋheadroomᚋgraphᚋmodelᚐPatchFilter(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["filter"] = arg1
+	return args, nil
+}
+
 func (ec *executionContext) field_Cluster_recommendations_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
 	var err error
 	args := map[string]any{}
@@ -1933,6 +2501,96 @@ func (ec *executionContext) field_Mutation_deleteRange_args(ctx context.Context,
 		return nil, err
 	}
 	args["to"] = arg2
+	return args, nil
+}
+
+func (ec *executionContext) field_Mutation_dismissRecommendation_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "cluster",
+		func(ctx context.Context, v any) (string, error) {
+			return ec.unmarshalNString2string(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["cluster"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "scope",
+		func(ctx context.Context, v any) (fleet.Scope, error) {
+			return ec.unmarshalNScopeInput2githubᚗcomᚋheadroomᚑdevᚋheadroomᚋinternalᚋfleetᚐScope(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["scope"] = arg1
+	arg2, err := graphql.ProcessArgField(ctx, rawArgs, "reason",
+		func(ctx context.Context, v any) (string, error) {
+			return ec.unmarshalNString2string(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["reason"] = arg2
+	return args, nil
+}
+
+func (ec *executionContext) field_Mutation_reopenRecommendation_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "cluster",
+		func(ctx context.Context, v any) (string, error) {
+			return ec.unmarshalNString2string(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["cluster"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "scope",
+		func(ctx context.Context, v any) (fleet.Scope, error) {
+			return ec.unmarshalNScopeInput2githubᚗcomᚋheadroomᚑdevᚋheadroomᚋinternalᚋfleetᚐScope(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["scope"] = arg1
+	return args, nil
+}
+
+func (ec *executionContext) field_Mutation_snoozeRecommendation_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "cluster",
+		func(ctx context.Context, v any) (string, error) {
+			return ec.unmarshalNString2string(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["cluster"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "scope",
+		func(ctx context.Context, v any) (fleet.Scope, error) {
+			return ec.unmarshalNScopeInput2githubᚗcomᚋheadroomᚑdevᚋheadroomᚋinternalᚋfleetᚐScope(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["scope"] = arg1
+	arg2, err := graphql.ProcessArgField(ctx, rawArgs, "reason",
+		func(ctx context.Context, v any) (string, error) {
+			return ec.unmarshalNString2string(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["reason"] = arg2
+	arg3, err := graphql.ProcessArgField(ctx, rawArgs, "duration",
+		func(ctx context.Context, v any) (time.Duration, error) {
+			return ec.unmarshalNDuration2timeᚐDuration(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["duration"] = arg3
 	return args, nil
 }
 
@@ -2162,6 +2820,20 @@ func (ec *executionContext) field_Workload_gap_args(ctx context.Context, rawArgs
 	return args, nil
 }
 
+func (ec *executionContext) field_Workload_patch_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "format",
+		func(ctx context.Context, v any) (model.PatchFormat, error) {
+			return ec.unmarshalNPatchFormat2githubᚗcomᚋheadroomᚑdevᚋheadroomᚋgraphᚋmodelᚐPatchFormat(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["format"] = arg0
+	return args, nil
+}
+
 func (ec *executionContext) field___Directive_args_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
 	var err error
 	args := map[string]any{}
@@ -2235,6 +2907,102 @@ func (ec *executionContext) field___Type_inputFields_args(ctx context.Context, r
 // endregion ***************************** args.gotpl *****************************
 
 // region    **************************** field.gotpl *****************************
+
+func (ec *executionContext) _Backtest_window(ctx context.Context, field graphql.CollectedField, obj *model.Backtest) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Backtest_window(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Window, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v fleet.Window) graphql.Marshaler {
+			return ec.marshalNWindow2githubᚗcomᚋheadroomᚑdevᚋheadroomᚋinternalᚋfleetᚐWindow(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Backtest_window(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Backtest",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Window(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Backtest_current(ctx context.Context, field graphql.CollectedField, obj *model.Backtest) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Backtest_current(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Current, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v model.Trial) graphql.Marshaler {
+			return ec.marshalNTrial2githubᚗcomᚋheadroomᚑdevᚋheadroomᚋgraphᚋmodelᚐTrial(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Backtest_current(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Backtest",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Trial(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Backtest_advised(ctx context.Context, field graphql.CollectedField, obj *model.Backtest) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Backtest_advised(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Advised, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v model.Trial) graphql.Marshaler {
+			return ec.marshalNTrial2githubᚗcomᚋheadroomᚑdevᚋheadroomᚋgraphᚋmodelᚐTrial(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Backtest_advised(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Backtest",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Trial(ctx, field)
+		},
+	}
+	return fc, nil
+}
 
 func (ec *executionContext) _Cluster_name(ctx context.Context, field graphql.CollectedField, obj *model.Cluster) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
@@ -2566,6 +3334,38 @@ func (ec *executionContext) fieldContext_Cluster_recommendations(ctx context.Con
 	return fc, nil
 }
 
+func (ec *executionContext) _Cluster_backtest(ctx context.Context, field graphql.CollectedField, obj *model.Cluster) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Cluster_backtest(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Backtest(ctx)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.ClusterBacktest) graphql.Marshaler {
+			return ec.marshalNClusterBacktest2ᚖgithubᚗcomᚋheadroomᚑdevᚋheadroomᚋgraphᚋmodelᚐClusterBacktest(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Cluster_backtest(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Cluster",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_ClusterBacktest(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _Cluster_nodes(ctx context.Context, field graphql.CollectedField, obj *model.Cluster) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -2631,6 +3431,50 @@ func (ec *executionContext) _Cluster_pendingPods(ctx context.Context, field grap
 }
 func (ec *executionContext) fieldContext_Cluster_pendingPods(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("Cluster", field, true, false, "String")
+}
+
+func (ec *executionContext) _Cluster_patches(ctx context.Context, field graphql.CollectedField, obj *model.Cluster) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Cluster_patches(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return obj.Patches(ctx, fc.Args["format"].(model.PatchFormat), fc.Args["filter"].(*model.PatchFilter))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.Patches) graphql.Marshaler {
+			return ec.marshalNPatches2ᚖgithubᚗcomᚋheadroomᚑdevᚋheadroomᚋgraphᚋmodelᚐPatches(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Cluster_patches(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Cluster",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Patches(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Cluster_patches_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
 }
 
 func (ec *executionContext) _Cluster_imports(ctx context.Context, field graphql.CollectedField, obj *model.Cluster) (ret graphql.Marshaler) {
@@ -2704,6 +3548,93 @@ func (ec *executionContext) fieldContext_Cluster_health(_ context.Context, field
 		IsResolver: false,
 		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 			return ec.childFields_Health(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _ClusterBacktest_window(ctx context.Context, field graphql.CollectedField, obj *model.ClusterBacktest) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ClusterBacktest_window(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Window, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v fleet.Window) graphql.Marshaler {
+			return ec.marshalNWindow2githubᚗcomᚋheadroomᚑdevᚋheadroomᚋinternalᚋfleetᚐWindow(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_ClusterBacktest_window(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "ClusterBacktest",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Window(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _ClusterBacktest_containers(ctx context.Context, field graphql.CollectedField, obj *model.ClusterBacktest) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ClusterBacktest_containers(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Containers, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_ClusterBacktest_containers(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("ClusterBacktest", field, false, false, "Int")
+}
+
+func (ec *executionContext) _ClusterBacktest_methods(ctx context.Context, field graphql.CollectedField, obj *model.ClusterBacktest) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ClusterBacktest_methods(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Methods, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []model.MethodScore) graphql.Marshaler {
+			return ec.marshalNMethodScore2ᚕgithubᚗcomᚋheadroomᚑdevᚋheadroomᚋgraphᚋmodelᚐMethodScoreᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_ClusterBacktest_methods(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "ClusterBacktest",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_MethodScore(ctx, field)
 		},
 	}
 	return fc, nil
@@ -3327,6 +4258,75 @@ func (ec *executionContext) fieldContext_CpuGap_utilization(_ context.Context, f
 	return graphql.NewScalarFieldContext("CpuGap", field, false, false, "Float")
 }
 
+func (ec *executionContext) _Decision_reason(ctx context.Context, field graphql.CollectedField, obj *model.Decision) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Decision_reason(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Reason, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Decision_reason(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Decision", field, false, false, "String")
+}
+
+func (ec *executionContext) _Decision_made(ctx context.Context, field graphql.CollectedField, obj *model.Decision) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Decision_made(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Made, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v fleet.Time) graphql.Marshaler {
+			return ec.marshalNTime2githubᚗcomᚋheadroomᚑdevᚋheadroomᚋinternalᚋfleetᚐTime(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Decision_made(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Decision", field, false, false, "Time")
+}
+
+func (ec *executionContext) _Decision_until(ctx context.Context, field graphql.CollectedField, obj *model.Decision) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Decision_until(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Until, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *fleet.Time) graphql.Marshaler {
+			return ec.marshalOTime2ᚖgithubᚗcomᚋheadroomᚑdevᚋheadroomᚋinternalᚋfleetᚐTime(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Decision_until(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Decision", field, false, false, "Time")
+}
+
 func (ec *executionContext) _DroppedRows_reason(ctx context.Context, field graphql.CollectedField, obj *fleet.Dropped) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -3417,6 +4417,52 @@ func (ec *executionContext) _DroppedRows_line(ctx context.Context, field graphql
 }
 func (ec *executionContext) fieldContext_DroppedRows_line(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("DroppedRows", field, false, false, "Int")
+}
+
+func (ec *executionContext) _Finding_code(ctx context.Context, field graphql.CollectedField, obj *recommend.Finding) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Finding_code(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Code, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v recommend.FindingCode) graphql.Marshaler {
+			return ec.marshalNFindingCode2githubᚗcomᚋheadroomᚑdevᚋheadroomᚋrecommendᚐFindingCode(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Finding_code(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Finding", field, false, false, "FindingCode")
+}
+
+func (ec *executionContext) _Finding_message(ctx context.Context, field graphql.CollectedField, obj *recommend.Finding) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Finding_message(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Message, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Finding_message(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Finding", field, false, false, "String")
 }
 
 func (ec *executionContext) _Gap_cluster(ctx context.Context, field graphql.CollectedField, obj *model.Gap) (ret graphql.Marshaler) {
@@ -4083,6 +5129,341 @@ func (ec *executionContext) _Health_impossibleSamples(ctx context.Context, field
 }
 func (ec *executionContext) fieldContext_Health_impossibleSamples(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("Health", field, false, false, "Int64")
+}
+
+func (ec *executionContext) _HpaAdvice_name(ctx context.Context, field graphql.CollectedField, obj *recommend.HPAAdvice) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_HpaAdvice_name(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Name, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_HpaAdvice_name(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("HpaAdvice", field, false, false, "String")
+}
+
+func (ec *executionContext) _HpaAdvice_current(ctx context.Context, field graphql.CollectedField, obj *recommend.HPAAdvice) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_HpaAdvice_current(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Current, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v recommend.HPASetting) graphql.Marshaler {
+			return ec.marshalNHpaSetting2githubᚗcomᚋheadroomᚑdevᚋheadroomᚋrecommendᚐHPASetting(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_HpaAdvice_current(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "HpaAdvice",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_HpaSetting(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _HpaAdvice_advised(ctx context.Context, field graphql.CollectedField, obj *recommend.HPAAdvice) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_HpaAdvice_advised(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Advised, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v recommend.HPASetting) graphql.Marshaler {
+			return ec.marshalNHpaSetting2githubᚗcomᚋheadroomᚑdevᚋheadroomᚋrecommendᚐHPASetting(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_HpaAdvice_advised(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "HpaAdvice",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_HpaSetting(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _HpaAdvice_today(ctx context.Context, field graphql.CollectedField, obj *recommend.HPAAdvice) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_HpaAdvice_today(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Today, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v hpa.Outcome) graphql.Marshaler {
+			return ec.marshalNHpaReplay2githubᚗcomᚋheadroomᚑdevᚋheadroomᚋrecommendᚋhpaᚐOutcome(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_HpaAdvice_today(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "HpaAdvice",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_HpaReplay(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _HpaAdvice_withAdvice(ctx context.Context, field graphql.CollectedField, obj *recommend.HPAAdvice) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_HpaAdvice_withAdvice(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.WithAdvice, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v hpa.Outcome) graphql.Marshaler {
+			return ec.marshalNHpaReplay2githubᚗcomᚋheadroomᚑdevᚋheadroomᚋrecommendᚋhpaᚐOutcome(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_HpaAdvice_withAdvice(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "HpaAdvice",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_HpaReplay(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _HpaReplay_meanReplicas(ctx context.Context, field graphql.CollectedField, obj *hpa.Outcome) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_HpaReplay_meanReplicas(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.MeanReplicas, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v float64) graphql.Marshaler {
+			return ec.marshalNFloat2float64(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_HpaReplay_meanReplicas(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("HpaReplay", field, false, false, "Float")
+}
+
+func (ec *executionContext) _HpaReplay_peakReplicas(ctx context.Context, field graphql.CollectedField, obj *hpa.Outcome) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_HpaReplay_peakReplicas(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.PeakReplicas, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_HpaReplay_peakReplicas(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("HpaReplay", field, false, false, "Int")
+}
+
+func (ec *executionContext) _HpaReplay_meanRequestedMillis(ctx context.Context, field graphql.CollectedField, obj *hpa.Outcome) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_HpaReplay_meanRequestedMillis(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.MeanRequested, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v float64) graphql.Marshaler {
+			return ec.marshalNFloat2float64(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_HpaReplay_meanRequestedMillis(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("HpaReplay", field, false, false, "Float")
+}
+
+func (ec *executionContext) _HpaReplay_timeAtMax(ctx context.Context, field graphql.CollectedField, obj *hpa.Outcome) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_HpaReplay_timeAtMax(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.TimeAtMax, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v float64) graphql.Marshaler {
+			return ec.marshalNFloat2float64(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_HpaReplay_timeAtMax(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("HpaReplay", field, false, false, "Float")
+}
+
+func (ec *executionContext) _HpaReplay_timeAboveRequest(ctx context.Context, field graphql.CollectedField, obj *hpa.Outcome) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_HpaReplay_timeAboveRequest(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.TimeAboveRequest, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v float64) graphql.Marshaler {
+			return ec.marshalNFloat2float64(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_HpaReplay_timeAboveRequest(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("HpaReplay", field, false, false, "Float")
+}
+
+func (ec *executionContext) _HpaSetting_targetUtilization(ctx context.Context, field graphql.CollectedField, obj *recommend.HPASetting) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_HpaSetting_targetUtilization(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Target, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_HpaSetting_targetUtilization(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("HpaSetting", field, false, false, "Int")
+}
+
+func (ec *executionContext) _HpaSetting_minReplicas(ctx context.Context, field graphql.CollectedField, obj *recommend.HPASetting) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_HpaSetting_minReplicas(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Min, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_HpaSetting_minReplicas(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("HpaSetting", field, false, false, "Int")
+}
+
+func (ec *executionContext) _HpaSetting_maxReplicas(ctx context.Context, field graphql.CollectedField, obj *recommend.HPASetting) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_HpaSetting_maxReplicas(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Max, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_HpaSetting_maxReplicas(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("HpaSetting", field, false, false, "Int")
 }
 
 func (ec *executionContext) _Import_started(ctx context.Context, field graphql.CollectedField, obj *model.Import) (ret graphql.Marshaler) {
@@ -4944,6 +6325,139 @@ func (ec *executionContext) fieldContext_MemoryGap_utilization(_ context.Context
 	return graphql.NewScalarFieldContext("MemoryGap", field, false, false, "Float")
 }
 
+func (ec *executionContext) _MethodScore_name(ctx context.Context, field graphql.CollectedField, obj *model.MethodScore) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_MethodScore_name(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Name, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_MethodScore_name(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("MethodScore", field, false, false, "String")
+}
+
+func (ec *executionContext) _MethodScore_cpu(ctx context.Context, field graphql.CollectedField, obj *model.MethodScore) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_MethodScore_cpu(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.CPU, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v recommend.Score) graphql.Marshaler {
+			return ec.marshalNScore2githubᚗcomᚋheadroomᚑdevᚋheadroomᚋrecommendᚐScore(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_MethodScore_cpu(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "MethodScore",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Score(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _MethodScore_memory(ctx context.Context, field graphql.CollectedField, obj *model.MethodScore) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_MethodScore_memory(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Memory, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v recommend.Score) graphql.Marshaler {
+			return ec.marshalNScore2githubᚗcomᚋheadroomᚑdevᚋheadroomᚋrecommendᚐScore(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_MethodScore_memory(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "MethodScore",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Score(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _MethodScore_memoryLimitBytes(ctx context.Context, field graphql.CollectedField, obj *model.MethodScore) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_MethodScore_memoryLimitBytes(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.MemoryLimitBytes, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *int64) graphql.Marshaler {
+			return ec.marshalOInt642ᚖint64(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_MethodScore_memoryLimitBytes(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("MethodScore", field, false, false, "Int64")
+}
+
+func (ec *executionContext) _MethodScore_killed(ctx context.Context, field graphql.CollectedField, obj *model.MethodScore) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_MethodScore_killed(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Killed, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *int) graphql.Marshaler {
+			return ec.marshalOInt2ᚖint(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_MethodScore_killed(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("MethodScore", field, false, false, "Int")
+}
+
 func (ec *executionContext) _Mutation_deleteCluster(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -4982,6 +6496,138 @@ func (ec *executionContext) fieldContext_Mutation_deleteCluster(ctx context.Cont
 	}()
 	ctx = graphql.WithFieldContext(ctx, fc)
 	if fc.Args, err = ec.field_Mutation_deleteCluster_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Mutation_dismissRecommendation(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_dismissRecommendation(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().DismissRecommendation(ctx, fc.Args["cluster"].(string), fc.Args["scope"].(fleet.Scope), fc.Args["reason"].(string))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*model.Recommendation) graphql.Marshaler {
+			return ec.marshalNRecommendation2ᚕᚖgithubᚗcomᚋheadroomᚑdevᚋheadroomᚋgraphᚋmodelᚐRecommendationᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_dismissRecommendation(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Recommendation(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_dismissRecommendation_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Mutation_snoozeRecommendation(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_snoozeRecommendation(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().SnoozeRecommendation(ctx, fc.Args["cluster"].(string), fc.Args["scope"].(fleet.Scope), fc.Args["reason"].(string), fc.Args["duration"].(time.Duration))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*model.Recommendation) graphql.Marshaler {
+			return ec.marshalNRecommendation2ᚕᚖgithubᚗcomᚋheadroomᚑdevᚋheadroomᚋgraphᚋmodelᚐRecommendationᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_snoozeRecommendation(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Recommendation(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_snoozeRecommendation_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Mutation_reopenRecommendation(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_reopenRecommendation(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().ReopenRecommendation(ctx, fc.Args["cluster"].(string), fc.Args["scope"].(fleet.Scope))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*model.Recommendation) graphql.Marshaler {
+			return ec.marshalNRecommendation2ᚕᚖgithubᚗcomᚋheadroomᚑdevᚋheadroomᚋgraphᚋmodelᚐRecommendationᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_reopenRecommendation(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Recommendation(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_reopenRecommendation_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
 		ec.Error(ctx, err)
 		return fc, err
 	}
@@ -5605,6 +7251,231 @@ func (ec *executionContext) fieldContext_NodeConnection_totalCount(_ context.Con
 	return graphql.NewScalarFieldContext("NodeConnection", field, false, false, "Int")
 }
 
+func (ec *executionContext) _Outcome_advisedAt(ctx context.Context, field graphql.CollectedField, obj *model.Outcome) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Outcome_advisedAt(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.AdvisedAt, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v fleet.Time) graphql.Marshaler {
+			return ec.marshalNTime2githubᚗcomᚋheadroomᚑdevᚋheadroomᚋinternalᚋfleetᚐTime(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Outcome_advisedAt(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Outcome", field, false, false, "Time")
+}
+
+func (ec *executionContext) _Outcome_appliedAt(ctx context.Context, field graphql.CollectedField, obj *model.Outcome) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Outcome_appliedAt(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.AppliedAt, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v fleet.Time) graphql.Marshaler {
+			return ec.marshalNTime2githubᚗcomᚋheadroomᚑdevᚋheadroomᚋinternalᚋfleetᚐTime(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Outcome_appliedAt(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Outcome", field, false, false, "Time")
+}
+
+func (ec *executionContext) _Outcome_before(ctx context.Context, field graphql.CollectedField, obj *model.Outcome) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Outcome_before(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Before, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v model.Resources) graphql.Marshaler {
+			return ec.marshalNResources2githubᚗcomᚋheadroomᚑdevᚋheadroomᚋgraphᚋmodelᚐResources(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Outcome_before(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Outcome",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Resources(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Outcome_after(ctx context.Context, field graphql.CollectedField, obj *model.Outcome) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Outcome_after(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.After, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v model.Resources) graphql.Marshaler {
+			return ec.marshalNResources2githubᚗcomᚋheadroomᚑdevᚋheadroomᚋgraphᚋmodelᚐResources(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Outcome_after(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Outcome",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Resources(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Outcome_freedMillis(ctx context.Context, field graphql.CollectedField, obj *model.Outcome) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Outcome_freedMillis(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.FreedMillis, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int64) graphql.Marshaler {
+			return ec.marshalNInt642int64(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Outcome_freedMillis(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Outcome", field, false, false, "Int64")
+}
+
+func (ec *executionContext) _Outcome_freedBytes(ctx context.Context, field graphql.CollectedField, obj *model.Outcome) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Outcome_freedBytes(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.FreedBytes, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int64) graphql.Marshaler {
+			return ec.marshalNInt642int64(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Outcome_freedBytes(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Outcome", field, false, false, "Int64")
+}
+
+func (ec *executionContext) _Outcome_oomKills(ctx context.Context, field graphql.CollectedField, obj *model.Outcome) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Outcome_oomKills(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.OOMKills, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Outcome_oomKills(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Outcome", field, false, false, "Int")
+}
+
+func (ec *executionContext) _Outcome_throttledTime(ctx context.Context, field graphql.CollectedField, obj *model.Outcome) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Outcome_throttledTime(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.ThrottledTime, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v float64) graphql.Marshaler {
+			return ec.marshalNFloat2float64(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Outcome_throttledTime(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Outcome", field, false, false, "Float")
+}
+
+func (ec *executionContext) _Outcome_harmed(ctx context.Context, field graphql.CollectedField, obj *model.Outcome) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Outcome_harmed(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Harmed, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Outcome_harmed(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Outcome", field, false, false, "Boolean")
+}
+
 func (ec *executionContext) _PageInfo_hasNextPage(ctx context.Context, field graphql.CollectedField, obj *model.PageInfo) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -5649,6 +7520,139 @@ func (ec *executionContext) _PageInfo_endCursor(ctx context.Context, field graph
 }
 func (ec *executionContext) fieldContext_PageInfo_endCursor(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("PageInfo", field, false, false, "String")
+}
+
+func (ec *executionContext) _PastAdvice_at(ctx context.Context, field graphql.CollectedField, obj *model.PastAdvice) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PastAdvice_at(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.At, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v fleet.Time) graphql.Marshaler {
+			return ec.marshalNTime2githubᚗcomᚋheadroomᚑdevᚋheadroomᚋinternalᚋfleetᚐTime(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_PastAdvice_at(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("PastAdvice", field, false, false, "Time")
+}
+
+func (ec *executionContext) _PastAdvice_current(ctx context.Context, field graphql.CollectedField, obj *model.PastAdvice) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PastAdvice_current(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Current, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v model.Resources) graphql.Marshaler {
+			return ec.marshalNResources2githubᚗcomᚋheadroomᚑdevᚋheadroomᚋgraphᚋmodelᚐResources(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_PastAdvice_current(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "PastAdvice",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Resources(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _PastAdvice_advised(ctx context.Context, field graphql.CollectedField, obj *model.PastAdvice) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PastAdvice_advised(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Advised, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v model.Resources) graphql.Marshaler {
+			return ec.marshalNResources2githubᚗcomᚋheadroomᚑdevᚋheadroomᚋgraphᚋmodelᚐResources(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_PastAdvice_advised(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "PastAdvice",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Resources(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Patches_text(ctx context.Context, field graphql.CollectedField, obj *model.Patches) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Patches_text(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Text, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Patches_text(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Patches", field, false, false, "String")
+}
+
+func (ec *executionContext) _Patches_workloadCount(ctx context.Context, field graphql.CollectedField, obj *model.Patches) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Patches_workloadCount(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.WorkloadCount, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Patches_workloadCount(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Patches", field, false, false, "Int")
 }
 
 func (ec *executionContext) _Policy_yaml(ctx context.Context, field graphql.CollectedField, obj *model.Policy) (ret graphql.Marshaler) {
@@ -6264,6 +8268,231 @@ func (ec *executionContext) fieldContext_Recommendation_kind(_ context.Context, 
 	return graphql.NewScalarFieldContext("Recommendation", field, false, false, "String")
 }
 
+func (ec *executionContext) _Recommendation_team(ctx context.Context, field graphql.CollectedField, obj *model.Recommendation) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Recommendation_team(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Team, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Recommendation_team(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Recommendation", field, false, false, "String")
+}
+
+func (ec *executionContext) _Recommendation_sidecar(ctx context.Context, field graphql.CollectedField, obj *model.Recommendation) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Recommendation_sidecar(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Sidecar, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Recommendation_sidecar(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Recommendation", field, false, false, "Boolean")
+}
+
+func (ec *executionContext) _Recommendation_status(ctx context.Context, field graphql.CollectedField, obj *model.Recommendation) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Recommendation_status(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Status, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v recommend.Status) graphql.Marshaler {
+			return ec.marshalNRecommendationStatus2githubᚗcomᚋheadroomᚑdevᚋheadroomᚋrecommendᚐStatus(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Recommendation_status(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Recommendation", field, false, false, "RecommendationStatus")
+}
+
+func (ec *executionContext) _Recommendation_tier(ctx context.Context, field graphql.CollectedField, obj *model.Recommendation) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Recommendation_tier(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Tier, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Recommendation_tier(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Recommendation", field, false, false, "String")
+}
+
+func (ec *executionContext) _Recommendation_tierReason(ctx context.Context, field graphql.CollectedField, obj *model.Recommendation) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Recommendation_tierReason(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.TierReason, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Recommendation_tierReason(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Recommendation", field, false, false, "String")
+}
+
+func (ec *executionContext) _Recommendation_currentQosClass(ctx context.Context, field graphql.CollectedField, obj *model.Recommendation) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Recommendation_currentQosClass(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.CurrentQosClass, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Recommendation_currentQosClass(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Recommendation", field, false, false, "String")
+}
+
+func (ec *executionContext) _Recommendation_qosClass(ctx context.Context, field graphql.CollectedField, obj *model.Recommendation) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Recommendation_qosClass(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.QosClass, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Recommendation_qosClass(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Recommendation", field, false, false, "String")
+}
+
+func (ec *executionContext) _Recommendation_hpa(ctx context.Context, field graphql.CollectedField, obj *model.Recommendation) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Recommendation_hpa(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.HPA, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *recommend.HPAAdvice) graphql.Marshaler {
+			return ec.marshalOHpaAdvice2ᚖgithubᚗcomᚋheadroomᚑdevᚋheadroomᚋrecommendᚐHPAAdvice(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Recommendation_hpa(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Recommendation",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_HpaAdvice(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Recommendation_findings(ctx context.Context, field graphql.CollectedField, obj *model.Recommendation) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Recommendation_findings(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Findings, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []recommend.Finding) graphql.Marshaler {
+			return ec.marshalNFinding2ᚕgithubᚗcomᚋheadroomᚑdevᚋheadroomᚋrecommendᚐFindingᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Recommendation_findings(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Recommendation",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Finding(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _Recommendation_replicas(ctx context.Context, field graphql.CollectedField, obj *model.Recommendation) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -6450,6 +8679,134 @@ func (ec *executionContext) _Recommendation_declined(ctx context.Context, field 
 }
 func (ec *executionContext) fieldContext_Recommendation_declined(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("Recommendation", field, false, false, "String")
+}
+
+func (ec *executionContext) _Recommendation_backtest(ctx context.Context, field graphql.CollectedField, obj *model.Recommendation) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Recommendation_backtest(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Backtest(), nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.Backtest) graphql.Marshaler {
+			return ec.marshalOBacktest2ᚖgithubᚗcomᚋheadroomᚑdevᚋheadroomᚋgraphᚋmodelᚐBacktest(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Recommendation_backtest(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Recommendation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Backtest(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Recommendation_decision(ctx context.Context, field graphql.CollectedField, obj *model.Recommendation) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Recommendation_decision(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Decision(), nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.Decision) graphql.Marshaler {
+			return ec.marshalODecision2ᚖgithubᚗcomᚋheadroomᚑdevᚋheadroomᚋgraphᚋmodelᚐDecision(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Recommendation_decision(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Recommendation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Decision(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Recommendation_outcomes(ctx context.Context, field graphql.CollectedField, obj *model.Recommendation) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Recommendation_outcomes(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Outcomes(), nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []model.Outcome) graphql.Marshaler {
+			return ec.marshalNOutcome2ᚕgithubᚗcomᚋheadroomᚑdevᚋheadroomᚋgraphᚋmodelᚐOutcomeᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Recommendation_outcomes(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Recommendation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Outcome(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Recommendation_history(ctx context.Context, field graphql.CollectedField, obj *model.Recommendation) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Recommendation_history(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.History(ctx)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []model.PastAdvice) graphql.Marshaler {
+			return ec.marshalNPastAdvice2ᚕgithubᚗcomᚋheadroomᚑdevᚋheadroomᚋgraphᚋmodelᚐPastAdviceᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Recommendation_history(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Recommendation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_PastAdvice(ctx, field)
+		},
+	}
+	return fc, nil
 }
 
 func (ec *executionContext) _RecommendationConnection_nodes(ctx context.Context, field graphql.CollectedField, obj *model.Connection[*model.Recommendation]) (ret graphql.Marshaler) {
@@ -6750,6 +9107,139 @@ func (ec *executionContext) fieldContext_Revision_seen(_ context.Context, field 
 		IsResolver: false,
 		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 			return ec.childFields_Window(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Risk_breaches(ctx context.Context, field graphql.CollectedField, obj *recommend.Risk) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Risk_breaches(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Breaches, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v float64) graphql.Marshaler {
+			return ec.marshalNFloat2float64(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Risk_breaches(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Risk", field, false, false, "Float")
+}
+
+func (ec *executionContext) _Risk_shortfall(ctx context.Context, field graphql.CollectedField, obj *recommend.Risk) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Risk_shortfall(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Shortfall, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v float64) graphql.Marshaler {
+			return ec.marshalNFloat2float64(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Risk_shortfall(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Risk", field, false, false, "Float")
+}
+
+func (ec *executionContext) _Score_reserved(ctx context.Context, field graphql.CollectedField, obj *recommend.Score) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Score_reserved(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Reserved, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int64) graphql.Marshaler {
+			return ec.marshalNInt642int64(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Score_reserved(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Score", field, false, false, "Int64")
+}
+
+func (ec *executionContext) _Score_asAdvised(ctx context.Context, field graphql.CollectedField, obj *recommend.Score) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Score_asAdvised(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.AsAdvised, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v recommend.Risk) graphql.Marshaler {
+			return ec.marshalNRisk2githubᚗcomᚋheadroomᚑdevᚋheadroomᚋrecommendᚐRisk(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Score_asAdvised(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Score",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Risk(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Score_atEqualTotal(ctx context.Context, field graphql.CollectedField, obj *recommend.Score) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Score_atEqualTotal(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.AtEqualTotal, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v recommend.Risk) graphql.Marshaler {
+			return ec.marshalNRisk2githubᚗcomᚋheadroomᚑdevᚋheadroomᚋrecommendᚐRisk(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Score_atEqualTotal(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Score",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Risk(ctx, field)
 		},
 	}
 	return fc, nil
@@ -7169,6 +9659,130 @@ func (ec *executionContext) fieldContext_TierSettings_maxStep(_ context.Context,
 	return graphql.NewScalarFieldContext("TierSettings", field, false, false, "Float")
 }
 
+func (ec *executionContext) _Trial_resources(ctx context.Context, field graphql.CollectedField, obj *model.Trial) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Trial_resources(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Resources, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v model.Resources) graphql.Marshaler {
+			return ec.marshalNResources2githubᚗcomᚋheadroomᚑdevᚋheadroomᚋgraphᚋmodelᚐResources(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Trial_resources(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Trial",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Resources(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Trial_timeAboveRequest(ctx context.Context, field graphql.CollectedField, obj *model.Trial) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Trial_timeAboveRequest(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.TimeAboveRequest, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v float64) graphql.Marshaler {
+			return ec.marshalNFloat2float64(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Trial_timeAboveRequest(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Trial", field, false, false, "Float")
+}
+
+func (ec *executionContext) _Trial_throttledTime(ctx context.Context, field graphql.CollectedField, obj *model.Trial) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Trial_throttledTime(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.ThrottledTime, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v float64) graphql.Marshaler {
+			return ec.marshalNFloat2float64(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Trial_throttledTime(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Trial", field, false, false, "Float")
+}
+
+func (ec *executionContext) _Trial_daysAboveRequest(ctx context.Context, field graphql.CollectedField, obj *model.Trial) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Trial_daysAboveRequest(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.DaysAboveRequest, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Trial_daysAboveRequest(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Trial", field, false, false, "Int")
+}
+
+func (ec *executionContext) _Trial_oomDays(ctx context.Context, field graphql.CollectedField, obj *model.Trial) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Trial_oomDays(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.OOMDays, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Trial_oomDays(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Trial", field, false, false, "Int")
+}
+
 func (ec *executionContext) _Window_from(ctx context.Context, field graphql.CollectedField, obj *fleet.Window) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -7510,6 +10124,50 @@ func (ec *executionContext) fieldContext_Workload_gap(ctx context.Context, field
 	}()
 	ctx = graphql.WithFieldContext(ctx, fc)
 	if fc.Args, err = ec.field_Workload_gap_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Workload_patch(ctx context.Context, field graphql.CollectedField, obj *model.Workload) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Workload_patch(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return obj.Patch(ctx, fc.Args["format"].(model.PatchFormat))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Workload_patch(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Workload",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return nil, errors.New("field of type String does not have child fields")
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Workload_patch_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
 		ec.Error(ctx, err)
 		return fc, err
 	}
@@ -8725,6 +11383,55 @@ func UnmarshalGapFilter(ctx context.Context, raw any) (model.GapFilter, error) {
 	return out, err
 }
 
+func (ec *executionContext) unmarshalInputPatchFilter(ctx context.Context, obj any) (model.PatchFilter, error) {
+	var it model.PatchFilter
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	fieldsInOrder := [...]string{"namespace", "workload"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "namespace":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("namespace"))
+			data, err := ec.unmarshalOString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Namespace = data
+		case "workload":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("workload"))
+			data, err := ec.unmarshalOString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Workload = data
+		}
+	}
+	return it, nil
+}
+
+// UnmarshalPatchFilter unmarshals raw into the PatchFilter input type, using the
+// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
+// object that was not passed as a field argument.
+//
+// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
+// and the returned error says so.
+func UnmarshalPatchFilter(ctx context.Context, raw any) (model.PatchFilter, error) {
+	var out model.PatchFilter
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "PatchFilter", raw, &out)
+	return out, err
+}
+
 func (ec *executionContext) unmarshalInputRecommendationFilter(ctx context.Context, obj any) (model.RecommendationFilter, error) {
 	var it model.RecommendationFilter
 	if obj == nil {
@@ -8736,7 +11443,7 @@ func (ec *executionContext) unmarshalInputRecommendationFilter(ctx context.Conte
 		asMap[k] = v
 	}
 
-	fieldsInOrder := [...]string{"namespace", "workload", "container", "search", "confidence"}
+	fieldsInOrder := [...]string{"namespace", "workload", "container", "search", "confidence", "team", "status", "findings", "applied"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -8778,6 +11485,34 @@ func (ec *executionContext) unmarshalInputRecommendationFilter(ctx context.Conte
 				return it, err
 			}
 			it.Confidence = data
+		case "team":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("team"))
+			data, err := ec.unmarshalOString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Team = data
+		case "status":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("status"))
+			data, err := ec.unmarshalORecommendationStatus2ᚕgithubᚗcomᚋheadroomᚑdevᚋheadroomᚋrecommendᚐStatusᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Status = data
+		case "findings":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("findings"))
+			data, err := ec.unmarshalOFindingCode2ᚕgithubᚗcomᚋheadroomᚑdevᚋheadroomᚋrecommendᚐFindingCodeᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Findings = data
+		case "applied":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("applied"))
+			data, err := ec.unmarshalOBoolean2bool(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Applied = data
 		}
 	}
 	return it, nil
@@ -8922,6 +11657,49 @@ func UnmarshalWorkloadFilter(ctx context.Context, raw any) (model.WorkloadFilter
 
 // region    **************************** object.gotpl ****************************
 
+var backtestImplementors = []string{"Backtest"}
+
+func (ec *executionContext) _Backtest(ctx context.Context, sel ast.SelectionSet, obj *model.Backtest) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, backtestImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("Backtest")
+		case "window":
+			out.Values[i] = ec._Backtest_window(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "current":
+			out.Values[i] = ec._Backtest_current(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "advised":
+			out.Values[i] = ec._Backtest_advised(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
 var clusterImplementors = []string{"Cluster"}
 
 func (ec *executionContext) _Cluster(ctx context.Context, sel ast.SelectionSet, obj *model.Cluster) graphql.Marshaler {
@@ -8984,6 +11762,12 @@ func (ec *executionContext) _Cluster(ctx context.Context, sel ast.SelectionSet, 
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._Cluster_recommendations(ctx, field, obj)
 				})
+		case "backtest":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Cluster_backtest(ctx, field, obj)
+				})
 		case "nodes":
 			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
 				true, true,
@@ -8995,6 +11779,12 @@ func (ec *executionContext) _Cluster(ctx context.Context, sel ast.SelectionSet, 
 				true, true,
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._Cluster_pendingPods(ctx, field, obj)
+				})
+		case "patches":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Cluster_patches(ctx, field, obj)
 				})
 		case "imports":
 			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
@@ -9008,6 +11798,49 @@ func (ec *executionContext) _Cluster(ctx context.Context, sel ast.SelectionSet, 
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._Cluster_health(ctx, field, obj)
 				})
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var clusterBacktestImplementors = []string{"ClusterBacktest"}
+
+func (ec *executionContext) _ClusterBacktest(ctx context.Context, sel ast.SelectionSet, obj *model.ClusterBacktest) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, clusterBacktestImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("ClusterBacktest")
+		case "window":
+			out.Values[i] = ec._ClusterBacktest_window(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "containers":
+			out.Values[i] = ec._ClusterBacktest_containers(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "methods":
+			out.Values[i] = ec._ClusterBacktest_methods(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
 		default:
 			panic("unknown field " + strconv.Quote(field.Name))
 		}
@@ -9259,6 +12092,49 @@ func (ec *executionContext) _CpuGap(ctx context.Context, sel ast.SelectionSet, o
 	return out
 }
 
+var decisionImplementors = []string{"Decision"}
+
+func (ec *executionContext) _Decision(ctx context.Context, sel ast.SelectionSet, obj *model.Decision) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, decisionImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("Decision")
+		case "reason":
+			out.Values[i] = ec._Decision_reason(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "made":
+			out.Values[i] = ec._Decision_made(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "until":
+			out.Values[i] = ec._Decision_until(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
 var droppedRowsImplementors = []string{"DroppedRows"}
 
 func (ec *executionContext) _DroppedRows(ctx context.Context, sel ast.SelectionSet, obj *fleet.Dropped) graphql.Marshaler {
@@ -9287,6 +12163,44 @@ func (ec *executionContext) _DroppedRows(ctx context.Context, sel ast.SelectionS
 			}
 		case "line":
 			out.Values[i] = ec._DroppedRows_line(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var findingImplementors = []string{"Finding"}
+
+func (ec *executionContext) _Finding(ctx context.Context, sel ast.SelectionSet, obj *recommend.Finding) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, findingImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("Finding")
+		case "code":
+			out.Values[i] = ec._Finding_code(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "message":
+			out.Values[i] = ec._Finding_message(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
@@ -9521,6 +12435,155 @@ func (ec *executionContext) _Health(ctx context.Context, sel ast.SelectionSet, o
 			}
 		case "impossibleSamples":
 			out.Values[i] = ec._Health_impossibleSamples(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var hpaAdviceImplementors = []string{"HpaAdvice"}
+
+func (ec *executionContext) _HpaAdvice(ctx context.Context, sel ast.SelectionSet, obj *recommend.HPAAdvice) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, hpaAdviceImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("HpaAdvice")
+		case "name":
+			out.Values[i] = ec._HpaAdvice_name(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "current":
+			out.Values[i] = ec._HpaAdvice_current(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "advised":
+			out.Values[i] = ec._HpaAdvice_advised(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "today":
+			out.Values[i] = ec._HpaAdvice_today(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "withAdvice":
+			out.Values[i] = ec._HpaAdvice_withAdvice(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var hpaReplayImplementors = []string{"HpaReplay"}
+
+func (ec *executionContext) _HpaReplay(ctx context.Context, sel ast.SelectionSet, obj *hpa.Outcome) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, hpaReplayImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("HpaReplay")
+		case "meanReplicas":
+			out.Values[i] = ec._HpaReplay_meanReplicas(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "peakReplicas":
+			out.Values[i] = ec._HpaReplay_peakReplicas(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "meanRequestedMillis":
+			out.Values[i] = ec._HpaReplay_meanRequestedMillis(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "timeAtMax":
+			out.Values[i] = ec._HpaReplay_timeAtMax(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "timeAboveRequest":
+			out.Values[i] = ec._HpaReplay_timeAboveRequest(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var hpaSettingImplementors = []string{"HpaSetting"}
+
+func (ec *executionContext) _HpaSetting(ctx context.Context, sel ast.SelectionSet, obj *recommend.HPASetting) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, hpaSettingImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("HpaSetting")
+		case "targetUtilization":
+			out.Values[i] = ec._HpaSetting_targetUtilization(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "minReplicas":
+			out.Values[i] = ec._HpaSetting_minReplicas(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "maxReplicas":
+			out.Values[i] = ec._HpaSetting_maxReplicas(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
@@ -9856,6 +12919,59 @@ func (ec *executionContext) _MemoryGap(ctx context.Context, sel ast.SelectionSet
 	return out
 }
 
+var methodScoreImplementors = []string{"MethodScore"}
+
+func (ec *executionContext) _MethodScore(ctx context.Context, sel ast.SelectionSet, obj *model.MethodScore) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, methodScoreImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("MethodScore")
+		case "name":
+			out.Values[i] = ec._MethodScore_name(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "cpu":
+			out.Values[i] = ec._MethodScore_cpu(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "memory":
+			out.Values[i] = ec._MethodScore_memory(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "memoryLimitBytes":
+			out.Values[i] = ec._MethodScore_memoryLimitBytes(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "killed":
+			out.Values[i] = ec._MethodScore_killed(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
 var mutationImplementors = []string{"Mutation"}
 
 func (ec *executionContext) _Mutation(ctx context.Context, sel ast.SelectionSet) graphql.Marshaler {
@@ -9878,6 +12994,27 @@ func (ec *executionContext) _Mutation(ctx context.Context, sel ast.SelectionSet)
 		case "deleteCluster":
 			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
 				return ec._Mutation_deleteCluster(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "dismissRecommendation":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_dismissRecommendation(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "snoozeRecommendation":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_snoozeRecommendation(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "reopenRecommendation":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_reopenRecommendation(ctx, field)
 			})
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
@@ -10114,6 +13251,79 @@ func (ec *executionContext) _NodeConnection(ctx context.Context, sel ast.Selecti
 	return out
 }
 
+var outcomeImplementors = []string{"Outcome"}
+
+func (ec *executionContext) _Outcome(ctx context.Context, sel ast.SelectionSet, obj *model.Outcome) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, outcomeImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("Outcome")
+		case "advisedAt":
+			out.Values[i] = ec._Outcome_advisedAt(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "appliedAt":
+			out.Values[i] = ec._Outcome_appliedAt(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "before":
+			out.Values[i] = ec._Outcome_before(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "after":
+			out.Values[i] = ec._Outcome_after(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "freedMillis":
+			out.Values[i] = ec._Outcome_freedMillis(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "freedBytes":
+			out.Values[i] = ec._Outcome_freedBytes(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "oomKills":
+			out.Values[i] = ec._Outcome_oomKills(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "throttledTime":
+			out.Values[i] = ec._Outcome_throttledTime(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "harmed":
+			out.Values[i] = ec._Outcome_harmed(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
 var pageInfoImplementors = []string{"PageInfo"}
 
 func (ec *executionContext) _PageInfo(ctx context.Context, sel ast.SelectionSet, obj *model.PageInfo) graphql.Marshaler {
@@ -10133,6 +13343,87 @@ func (ec *executionContext) _PageInfo(ctx context.Context, sel ast.SelectionSet,
 		case "endCursor":
 			out.Values[i] = ec._PageInfo_endCursor(ctx, field, obj)
 			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var pastAdviceImplementors = []string{"PastAdvice"}
+
+func (ec *executionContext) _PastAdvice(ctx context.Context, sel ast.SelectionSet, obj *model.PastAdvice) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, pastAdviceImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("PastAdvice")
+		case "at":
+			out.Values[i] = ec._PastAdvice_at(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "current":
+			out.Values[i] = ec._PastAdvice_current(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "advised":
+			out.Values[i] = ec._PastAdvice_advised(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var patchesImplementors = []string{"Patches"}
+
+func (ec *executionContext) _Patches(ctx context.Context, sel ast.SelectionSet, obj *model.Patches) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, patchesImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("Patches")
+		case "text":
+			out.Values[i] = ec._Patches_text(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "workloadCount":
+			out.Values[i] = ec._Patches_workloadCount(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
 		default:
@@ -10348,58 +13639,124 @@ func (ec *executionContext) _Recommendation(ctx context.Context, sel ast.Selecti
 		case "namespace":
 			out.Values[i] = ec._Recommendation_namespace(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
-				out.Invalids++
+				atomic.AddUint32(&out.Invalids, 1)
 			}
 		case "workload":
 			out.Values[i] = ec._Recommendation_workload(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
-				out.Invalids++
+				atomic.AddUint32(&out.Invalids, 1)
 			}
 		case "container":
 			out.Values[i] = ec._Recommendation_container(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
-				out.Invalids++
+				atomic.AddUint32(&out.Invalids, 1)
 			}
 		case "kind":
 			out.Values[i] = ec._Recommendation_kind(ctx, field, obj)
 			if out.Values[i] == graphql.RequiredNull {
-				out.Invalids++
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "team":
+			out.Values[i] = ec._Recommendation_team(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "sidecar":
+			out.Values[i] = ec._Recommendation_sidecar(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "status":
+			out.Values[i] = ec._Recommendation_status(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "tier":
+			out.Values[i] = ec._Recommendation_tier(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "tierReason":
+			out.Values[i] = ec._Recommendation_tierReason(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "currentQosClass":
+			out.Values[i] = ec._Recommendation_currentQosClass(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "qosClass":
+			out.Values[i] = ec._Recommendation_qosClass(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "hpa":
+			out.Values[i] = ec._Recommendation_hpa(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "findings":
+			out.Values[i] = ec._Recommendation_findings(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
 			}
 		case "replicas":
 			out.Values[i] = ec._Recommendation_replicas(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
-				out.Invalids++
+				atomic.AddUint32(&out.Invalids, 1)
 			}
 		case "window":
 			out.Values[i] = ec._Recommendation_window(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
-				out.Invalids++
+				atomic.AddUint32(&out.Invalids, 1)
 			}
 		case "historyDays":
 			out.Values[i] = ec._Recommendation_historyDays(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
-				out.Invalids++
+				atomic.AddUint32(&out.Invalids, 1)
 			}
 		case "confidence":
 			out.Values[i] = ec._Recommendation_confidence(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
-				out.Invalids++
+				atomic.AddUint32(&out.Invalids, 1)
 			}
 		case "cpu":
 			out.Values[i] = ec._Recommendation_cpu(ctx, field, obj)
 			if out.Values[i] == graphql.RequiredNull {
-				out.Invalids++
+				atomic.AddUint32(&out.Invalids, 1)
 			}
 		case "memory":
 			out.Values[i] = ec._Recommendation_memory(ctx, field, obj)
 			if out.Values[i] == graphql.RequiredNull {
-				out.Invalids++
+				atomic.AddUint32(&out.Invalids, 1)
 			}
 		case "declined":
 			out.Values[i] = ec._Recommendation_declined(ctx, field, obj)
 			if out.Values[i] == graphql.RequiredNull {
-				out.Invalids++
+				atomic.AddUint32(&out.Invalids, 1)
 			}
+		case "backtest":
+			out.Values[i] = ec._Recommendation_backtest(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "decision":
+			out.Values[i] = ec._Recommendation_decision(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "outcomes":
+			out.Values[i] = ec._Recommendation_outcomes(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "history":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Recommendation_history(ctx, field, obj)
+				})
 		default:
 			panic("unknown field " + strconv.Quote(field.Name))
 		}
@@ -10569,6 +13926,87 @@ func (ec *executionContext) _Revision(ctx context.Context, sel ast.SelectionSet,
 			}
 		case "seen":
 			out.Values[i] = ec._Revision_seen(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var riskImplementors = []string{"Risk"}
+
+func (ec *executionContext) _Risk(ctx context.Context, sel ast.SelectionSet, obj *recommend.Risk) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, riskImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("Risk")
+		case "breaches":
+			out.Values[i] = ec._Risk_breaches(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "shortfall":
+			out.Values[i] = ec._Risk_shortfall(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var scoreImplementors = []string{"Score"}
+
+func (ec *executionContext) _Score(ctx context.Context, sel ast.SelectionSet, obj *recommend.Score) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, scoreImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("Score")
+		case "reserved":
+			out.Values[i] = ec._Score_reserved(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "asAdvised":
+			out.Values[i] = ec._Score_asAdvised(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "atEqualTotal":
+			out.Values[i] = ec._Score_atEqualTotal(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
@@ -10763,6 +14201,59 @@ func (ec *executionContext) _TierSettings(ctx context.Context, sel ast.Selection
 	return out
 }
 
+var trialImplementors = []string{"Trial"}
+
+func (ec *executionContext) _Trial(ctx context.Context, sel ast.SelectionSet, obj *model.Trial) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, trialImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("Trial")
+		case "resources":
+			out.Values[i] = ec._Trial_resources(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "timeAboveRequest":
+			out.Values[i] = ec._Trial_timeAboveRequest(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "throttledTime":
+			out.Values[i] = ec._Trial_throttledTime(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "daysAboveRequest":
+			out.Values[i] = ec._Trial_daysAboveRequest(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "oomDays":
+			out.Values[i] = ec._Trial_oomDays(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
 var windowImplementors = []string{"Window"}
 
 func (ec *executionContext) _Window(ctx context.Context, sel ast.SelectionSet, obj *fleet.Window) graphql.Marshaler {
@@ -10867,6 +14358,12 @@ func (ec *executionContext) _Workload(ctx context.Context, sel ast.SelectionSet,
 				true, true,
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._Workload_gap(ctx, field, obj)
+				})
+		case "patch":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Workload_patch(ctx, field, obj)
 				})
 		default:
 			panic("unknown field " + strconv.Quote(field.Name))
@@ -11328,6 +14825,14 @@ func (ec *executionContext) marshalNCluster2ᚖgithubᚗcomᚋheadroomᚑdevᚋh
 	return ec._Cluster(ctx, sel, v)
 }
 
+func (ec *executionContext) marshalNClusterBacktest2ᚖgithubᚗcomᚋheadroomᚑdevᚋheadroomᚋgraphᚋmodelᚐClusterBacktest(ctx context.Context, sel ast.SelectionSet, v *model.ClusterBacktest) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "ClusterBacktest!")
+		return graphql.Null
+	}
+	return ec._ClusterBacktest(ctx, sel, v)
+}
+
 func (ec *executionContext) marshalNClusterConnection2ᚖgithubᚗcomᚋheadroomᚑdevᚋheadroomᚋgraphᚋmodelᚐConnection(ctx context.Context, sel ast.SelectionSet, v *model.Connection[*model.Cluster]) graphql.Marshaler {
 	if v == nil {
 		graphql.AddInvalidNullError(ctx, "ClusterConnection!")
@@ -11409,6 +14914,41 @@ func (ec *executionContext) marshalNDuration2timeᚐDuration(ctx context.Context
 	res := model.MarshalDuration(v)
 	if res == graphql.Null {
 		graphql.AddInvalidNullFromMarshaler(ctx, "Duration!")
+	}
+	return res
+}
+
+func (ec *executionContext) marshalNFinding2githubᚗcomᚋheadroomᚑdevᚋheadroomᚋrecommendᚐFinding(ctx context.Context, sel ast.SelectionSet, v recommend.Finding) graphql.Marshaler {
+	return ec._Finding(ctx, sel, &v)
+}
+
+func (ec *executionContext) marshalNFinding2ᚕgithubᚗcomᚋheadroomᚑdevᚋheadroomᚋrecommendᚐFindingᚄ(ctx context.Context, sel ast.SelectionSet, v []recommend.Finding) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNFinding2githubᚗcomᚋheadroomᚑdevᚋheadroomᚋrecommendᚐFinding(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
+func (ec *executionContext) unmarshalNFindingCode2githubᚗcomᚋheadroomᚑdevᚋheadroomᚋrecommendᚐFindingCode(ctx context.Context, v any) (recommend.FindingCode, error) {
+	tmp, err := graphql.UnmarshalString(v)
+	res := recommend.FindingCode(tmp)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalNFindingCode2githubᚗcomᚋheadroomᚑdevᚋheadroomᚋrecommendᚐFindingCode(ctx context.Context, sel ast.SelectionSet, v recommend.FindingCode) graphql.Marshaler {
+	_ = sel
+	res := graphql.MarshalString(string(v))
+	if res == graphql.Null {
+		graphql.AddInvalidNullFromMarshaler(ctx, "FindingCode!")
 	}
 	return res
 }
@@ -11547,6 +15087,14 @@ func (ec *executionContext) marshalNHealth2ᚖgithubᚗcomᚋheadroomᚑdevᚋhe
 	return ec._Health(ctx, sel, v)
 }
 
+func (ec *executionContext) marshalNHpaReplay2githubᚗcomᚋheadroomᚑdevᚋheadroomᚋrecommendᚋhpaᚐOutcome(ctx context.Context, sel ast.SelectionSet, v hpa.Outcome) graphql.Marshaler {
+	return ec._HpaReplay(ctx, sel, &v)
+}
+
+func (ec *executionContext) marshalNHpaSetting2githubᚗcomᚋheadroomᚑdevᚋheadroomᚋrecommendᚐHPASetting(ctx context.Context, sel ast.SelectionSet, v recommend.HPASetting) graphql.Marshaler {
+	return ec._HpaSetting(ctx, sel, &v)
+}
+
 func (ec *executionContext) marshalNImport2ᚕᚖgithubᚗcomᚋheadroomᚑdevᚋheadroomᚋgraphᚋmodelᚐImportᚄ(ctx context.Context, sel ast.SelectionSet, v []*model.Import) graphql.Marshaler {
 	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
@@ -11646,6 +15194,26 @@ func (ec *executionContext) marshalNMemoryGap2githubᚗcomᚋheadroomᚑdevᚋhe
 	return ec._MemoryGap(ctx, sel, &v)
 }
 
+func (ec *executionContext) marshalNMethodScore2githubᚗcomᚋheadroomᚑdevᚋheadroomᚋgraphᚋmodelᚐMethodScore(ctx context.Context, sel ast.SelectionSet, v model.MethodScore) graphql.Marshaler {
+	return ec._MethodScore(ctx, sel, &v)
+}
+
+func (ec *executionContext) marshalNMethodScore2ᚕgithubᚗcomᚋheadroomᚑdevᚋheadroomᚋgraphᚋmodelᚐMethodScoreᚄ(ctx context.Context, sel ast.SelectionSet, v []model.MethodScore) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNMethodScore2githubᚗcomᚋheadroomᚑdevᚋheadroomᚋgraphᚋmodelᚐMethodScore(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
 func (ec *executionContext) marshalNNamespace2ᚕᚖgithubᚗcomᚋheadroomᚑdevᚋheadroomᚋgraphᚋmodelᚐNamespaceᚄ(ctx context.Context, sel ast.SelectionSet, v []*model.Namespace) graphql.Marshaler {
 	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
@@ -11710,8 +15278,71 @@ func (ec *executionContext) marshalNNodeConnection2ᚖgithubᚗcomᚋheadroomᚑ
 	return ec._NodeConnection(ctx, sel, v)
 }
 
+func (ec *executionContext) marshalNOutcome2githubᚗcomᚋheadroomᚑdevᚋheadroomᚋgraphᚋmodelᚐOutcome(ctx context.Context, sel ast.SelectionSet, v model.Outcome) graphql.Marshaler {
+	return ec._Outcome(ctx, sel, &v)
+}
+
+func (ec *executionContext) marshalNOutcome2ᚕgithubᚗcomᚋheadroomᚑdevᚋheadroomᚋgraphᚋmodelᚐOutcomeᚄ(ctx context.Context, sel ast.SelectionSet, v []model.Outcome) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNOutcome2githubᚗcomᚋheadroomᚑdevᚋheadroomᚋgraphᚋmodelᚐOutcome(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
 func (ec *executionContext) marshalNPageInfo2githubᚗcomᚋheadroomᚑdevᚋheadroomᚋgraphᚋmodelᚐPageInfo(ctx context.Context, sel ast.SelectionSet, v model.PageInfo) graphql.Marshaler {
 	return ec._PageInfo(ctx, sel, &v)
+}
+
+func (ec *executionContext) marshalNPastAdvice2githubᚗcomᚋheadroomᚑdevᚋheadroomᚋgraphᚋmodelᚐPastAdvice(ctx context.Context, sel ast.SelectionSet, v model.PastAdvice) graphql.Marshaler {
+	return ec._PastAdvice(ctx, sel, &v)
+}
+
+func (ec *executionContext) marshalNPastAdvice2ᚕgithubᚗcomᚋheadroomᚑdevᚋheadroomᚋgraphᚋmodelᚐPastAdviceᚄ(ctx context.Context, sel ast.SelectionSet, v []model.PastAdvice) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNPastAdvice2githubᚗcomᚋheadroomᚑdevᚋheadroomᚋgraphᚋmodelᚐPastAdvice(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
+func (ec *executionContext) unmarshalNPatchFormat2githubᚗcomᚋheadroomᚑdevᚋheadroomᚋgraphᚋmodelᚐPatchFormat(ctx context.Context, v any) (model.PatchFormat, error) {
+	tmp, err := graphql.UnmarshalString(v)
+	res := model.PatchFormat(tmp)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalNPatchFormat2githubᚗcomᚋheadroomᚑdevᚋheadroomᚋgraphᚋmodelᚐPatchFormat(ctx context.Context, sel ast.SelectionSet, v model.PatchFormat) graphql.Marshaler {
+	_ = sel
+	res := graphql.MarshalString(string(v))
+	if res == graphql.Null {
+		graphql.AddInvalidNullFromMarshaler(ctx, "PatchFormat!")
+	}
+	return res
+}
+
+func (ec *executionContext) marshalNPatches2ᚖgithubᚗcomᚋheadroomᚑdevᚋheadroomᚋgraphᚋmodelᚐPatches(ctx context.Context, sel ast.SelectionSet, v *model.Patches) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "Patches!")
+		return graphql.Null
+	}
+	return ec._Patches(ctx, sel, v)
 }
 
 func (ec *executionContext) marshalNPolicy2ᚖgithubᚗcomᚋheadroomᚑdevᚋheadroomᚋgraphᚋmodelᚐPolicy(ctx context.Context, sel ast.SelectionSet, v *model.Policy) graphql.Marshaler {
@@ -11793,6 +15424,21 @@ func (ec *executionContext) marshalNRecommendationOrder2githubᚗcomᚋheadroom�
 	return res
 }
 
+func (ec *executionContext) unmarshalNRecommendationStatus2githubᚗcomᚋheadroomᚑdevᚋheadroomᚋrecommendᚐStatus(ctx context.Context, v any) (recommend.Status, error) {
+	tmp, err := graphql.UnmarshalString(v)
+	res := recommend.Status(tmp)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalNRecommendationStatus2githubᚗcomᚋheadroomᚑdevᚋheadroomᚋrecommendᚐStatus(ctx context.Context, sel ast.SelectionSet, v recommend.Status) graphql.Marshaler {
+	_ = sel
+	res := graphql.MarshalString(string(v))
+	if res == graphql.Null {
+		graphql.AddInvalidNullFromMarshaler(ctx, "RecommendationStatus!")
+	}
+	return res
+}
+
 func (ec *executionContext) marshalNResourceAmount2githubᚗcomᚋheadroomᚑdevᚋheadroomᚋgraphᚋmodelᚐResourceAmount(ctx context.Context, sel ast.SelectionSet, v model.ResourceAmount) graphql.Marshaler {
 	return ec._ResourceAmount(ctx, sel, &v)
 }
@@ -11839,6 +15485,19 @@ func (ec *executionContext) marshalNRevision2ᚖgithubᚗcomᚋheadroomᚑdevᚋ
 		return graphql.Null
 	}
 	return ec._Revision(ctx, sel, v)
+}
+
+func (ec *executionContext) marshalNRisk2githubᚗcomᚋheadroomᚑdevᚋheadroomᚋrecommendᚐRisk(ctx context.Context, sel ast.SelectionSet, v recommend.Risk) graphql.Marshaler {
+	return ec._Risk(ctx, sel, &v)
+}
+
+func (ec *executionContext) unmarshalNScopeInput2githubᚗcomᚋheadroomᚑdevᚋheadroomᚋinternalᚋfleetᚐScope(ctx context.Context, v any) (fleet.Scope, error) {
+	res, err := ec.unmarshalInputScopeInput(ctx, v)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalNScore2githubᚗcomᚋheadroomᚑdevᚋheadroomᚋrecommendᚐScore(ctx context.Context, sel ast.SelectionSet, v recommend.Score) graphql.Marshaler {
+	return ec._Score(ctx, sel, &v)
 }
 
 func (ec *executionContext) marshalNSignalHealth2githubᚗcomᚋheadroomᚑdevᚋheadroomᚋgraphᚋmodelᚐSignalHealth(ctx context.Context, sel ast.SelectionSet, v model.SignalHealth) graphql.Marshaler {
@@ -11971,6 +15630,10 @@ func (ec *executionContext) marshalNTime2githubᚗcomᚋheadroomᚑdevᚋheadroo
 		graphql.AddInvalidNullFromMarshaler(ctx, "Time!")
 	}
 	return res
+}
+
+func (ec *executionContext) marshalNTrial2githubᚗcomᚋheadroomᚑdevᚋheadroomᚋgraphᚋmodelᚐTrial(ctx context.Context, sel ast.SelectionSet, v model.Trial) graphql.Marshaler {
+	return ec._Trial(ctx, sel, &v)
 }
 
 func (ec *executionContext) marshalNWindow2githubᚗcomᚋheadroomᚑdevᚋheadroomᚋinternalᚋfleetᚐWindow(ctx context.Context, sel ast.SelectionSet, v fleet.Window) graphql.Marshaler {
@@ -12175,6 +15838,13 @@ func (ec *executionContext) marshalN__TypeKind2string(ctx context.Context, sel a
 	return res
 }
 
+func (ec *executionContext) marshalOBacktest2ᚖgithubᚗcomᚋheadroomᚑdevᚋheadroomᚋgraphᚋmodelᚐBacktest(ctx context.Context, sel ast.SelectionSet, v *model.Backtest) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	return ec._Backtest(ctx, sel, v)
+}
+
 func (ec *executionContext) unmarshalOBoolean2bool(ctx context.Context, v any) (bool, error) {
 	res, err := graphql.UnmarshalBoolean(v)
 	return res, graphql.ErrorOnPath(ctx, err)
@@ -12248,6 +15918,49 @@ func (ec *executionContext) marshalOCpuAdvice2ᚖgithubᚗcomᚋheadroomᚑdev�
 	return ec._CpuAdvice(ctx, sel, v)
 }
 
+func (ec *executionContext) marshalODecision2ᚖgithubᚗcomᚋheadroomᚑdevᚋheadroomᚋgraphᚋmodelᚐDecision(ctx context.Context, sel ast.SelectionSet, v *model.Decision) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	return ec._Decision(ctx, sel, v)
+}
+
+func (ec *executionContext) unmarshalOFindingCode2ᚕgithubᚗcomᚋheadroomᚑdevᚋheadroomᚋrecommendᚐFindingCodeᚄ(ctx context.Context, v any) ([]recommend.FindingCode, error) {
+	if v == nil {
+		return nil, nil
+	}
+	vSlice := graphql.CoerceList(v)
+	var err error
+	res := make([]recommend.FindingCode, len(vSlice))
+	for i := range vSlice {
+		ctx := graphql.WithPathContext(ctx, graphql.NewPathWithIndex(i))
+		res[i], err = ec.unmarshalNFindingCode2githubᚗcomᚋheadroomᚑdevᚋheadroomᚋrecommendᚐFindingCode(ctx, vSlice[i])
+		if err != nil {
+			return nil, err
+		}
+	}
+	return res, nil
+}
+
+func (ec *executionContext) marshalOFindingCode2ᚕgithubᚗcomᚋheadroomᚑdevᚋheadroomᚋrecommendᚐFindingCodeᚄ(ctx context.Context, sel ast.SelectionSet, v []recommend.FindingCode) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNFindingCode2githubᚗcomᚋheadroomᚑdevᚋheadroomᚋrecommendᚐFindingCode(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
 func (ec *executionContext) unmarshalOFloat2ᚖfloat64(ctx context.Context, v any) (*float64, error) {
 	if v == nil {
 		return nil, nil
@@ -12309,6 +16022,31 @@ func (ec *executionContext) marshalOGapFlag2ᚕgithubᚗcomᚋheadroomᚑdevᚋh
 	return ret
 }
 
+func (ec *executionContext) marshalOHpaAdvice2ᚖgithubᚗcomᚋheadroomᚑdevᚋheadroomᚋrecommendᚐHPAAdvice(ctx context.Context, sel ast.SelectionSet, v *recommend.HPAAdvice) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	return ec._HpaAdvice(ctx, sel, v)
+}
+
+func (ec *executionContext) unmarshalOInt2ᚖint(ctx context.Context, v any) (*int, error) {
+	if v == nil {
+		return nil, nil
+	}
+	res, err := graphql.UnmarshalInt(v)
+	return &res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalOInt2ᚖint(ctx context.Context, sel ast.SelectionSet, v *int) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	_ = sel
+	_ = ctx
+	res := graphql.MarshalInt(*v)
+	return res
+}
+
 func (ec *executionContext) unmarshalOInt642ᚖint64(ctx context.Context, v any) (*int64, error) {
 	if v == nil {
 		return nil, nil
@@ -12334,6 +16072,14 @@ func (ec *executionContext) marshalOMemoryAdvice2ᚖgithubᚗcomᚋheadroomᚑde
 	return ec._MemoryAdvice(ctx, sel, v)
 }
 
+func (ec *executionContext) unmarshalOPatchFilter2ᚖgithubᚗcomᚋheadroomᚑdevᚋheadroomᚋgraphᚋmodelᚐPatchFilter(ctx context.Context, v any) (*model.PatchFilter, error) {
+	if v == nil {
+		return nil, nil
+	}
+	res, err := ec.unmarshalInputPatchFilter(ctx, v)
+	return &res, graphql.ErrorOnPath(ctx, err)
+}
+
 func (ec *executionContext) marshalORecommendation2ᚖgithubᚗcomᚋheadroomᚑdevᚋheadroomᚋgraphᚋmodelᚐRecommendation(ctx context.Context, sel ast.SelectionSet, v *model.Recommendation) graphql.Marshaler {
 	if v == nil {
 		return graphql.Null
@@ -12347,6 +16093,42 @@ func (ec *executionContext) unmarshalORecommendationFilter2ᚖgithubᚗcomᚋhea
 	}
 	res, err := ec.unmarshalInputRecommendationFilter(ctx, v)
 	return &res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) unmarshalORecommendationStatus2ᚕgithubᚗcomᚋheadroomᚑdevᚋheadroomᚋrecommendᚐStatusᚄ(ctx context.Context, v any) ([]recommend.Status, error) {
+	if v == nil {
+		return nil, nil
+	}
+	vSlice := graphql.CoerceList(v)
+	var err error
+	res := make([]recommend.Status, len(vSlice))
+	for i := range vSlice {
+		ctx := graphql.WithPathContext(ctx, graphql.NewPathWithIndex(i))
+		res[i], err = ec.unmarshalNRecommendationStatus2githubᚗcomᚋheadroomᚑdevᚋheadroomᚋrecommendᚐStatus(ctx, vSlice[i])
+		if err != nil {
+			return nil, err
+		}
+	}
+	return res, nil
+}
+
+func (ec *executionContext) marshalORecommendationStatus2ᚕgithubᚗcomᚋheadroomᚑdevᚋheadroomᚋrecommendᚐStatusᚄ(ctx context.Context, sel ast.SelectionSet, v []recommend.Status) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNRecommendationStatus2githubᚗcomᚋheadroomᚑdevᚋheadroomᚋrecommendᚐStatus(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
 }
 
 func (ec *executionContext) unmarshalOScopeInput2ᚖgithubᚗcomᚋheadroomᚑdevᚋheadroomᚋinternalᚋfleetᚐScope(ctx context.Context, v any) (*fleet.Scope, error) {

@@ -6,18 +6,26 @@ import (
 	"slices"
 
 	"github.com/headroom-dev/headroom/internal/fleet"
+	"github.com/headroom-dev/headroom/internal/planner"
 	"github.com/headroom-dev/headroom/recommend"
 )
 
 // Recommendation is the type of that name. Its own fields are those that can be null.
 type Recommendation struct {
 	*recommend.Recommendation
-	Kind, Declined *string
-	CPU, Memory    *Advice
+	Kind, Team, Declined            *string
+	Tier, CurrentQosClass, QosClass string
+	CPU, Memory                     *Advice
+
+	cluster *planner.Cluster
 }
 
-func newRecommendation(r *recommend.Recommendation) *Recommendation {
-	return &Recommendation{r, orNull(r.Kind), orNull(r.Declined), newAdvice(r.CPU), newAdvice(r.Memory)}
+func (p Part) newRecommendation(r *recommend.Recommendation) *Recommendation {
+	return &Recommendation{
+		Recommendation: r, Kind: orNull(r.Kind), Team: orNull(r.Team), Declined: orNull(r.Declined),
+		Tier: string(r.Tier), CurrentQosClass: string(r.CurrentQoS), QosClass: string(r.QoS),
+		CPU: newAdvice(r.CPU), Memory: newAdvice(r.Memory), cluster: p.cluster,
+	}
 }
 
 // Advice is CpuAdvice and MemoryAdvice.
@@ -44,13 +52,23 @@ func newAdvice(a *recommend.Advice) *Advice {
 
 // RecommendationFilter is the input of that name.
 type RecommendationFilter struct {
-	Namespace, Workload, Container, Search string
-	Confidence                             []recommend.Confidence
+	Namespace, Workload, Container, Search, Team string
+	Status                                       []recommend.Status
+	Findings                                     []recommend.FindingCode
+	Applied                                      bool
+	Confidence                                   []recommend.Confidence
 }
 
 func (f RecommendationFilter) matches(r *recommend.Recommendation) bool {
+	found := slices.ContainsFunc(r.Findings, func(finding recommend.Finding) bool { return slices.Contains(f.Findings, finding.Code) })
 	return fleet.Scope{Namespace: f.Namespace, Workload: f.Workload, Container: f.Container}.Holds(r.Scope) &&
-		mentions(r.Scope, f.Search) && (len(f.Confidence) == 0 || slices.Contains(f.Confidence, r.Confidence))
+		mentions(r.Scope, f.Search) && (f.Team == "" || f.Team == r.Team) && among(f.Confidence, r.Confidence) && among(f.Status, r.Status) &&
+		(len(f.Findings) == 0 || found) && (!f.Applied || len(r.Outcomes) > 0)
+}
+
+// among treats an empty list as no condition.
+func among[T comparable](list []T, value T) bool {
+	return len(list) == 0 || slices.Contains(list, value)
 }
 
 // RecommendationOrder is the enum of that name.
@@ -69,7 +87,7 @@ func (p Part) Recommendations(ctx context.Context, filter *RecommendationFilter,
 	all = slices.DeleteFunc(all, func(r *recommend.Recommendation) bool { return !wanted.matches(r) })
 	sign := map[RecommendationOrder]int{"FREED": -1, "NEEDED": 1}[orderBy]
 	slices.SortStableFunc(all, func(a, b *recommend.Recommendation) int { return sign * cmp.Compare(a.Freed(), b.Freed()) })
-	return paginate(all, first, after, (*recommend.Recommendation).String, newRecommendation)
+	return paginate(all, first, after, (*recommend.Recommendation).String, p.newRecommendation)
 }
 
 // RecommendationConnection is the type of that name.

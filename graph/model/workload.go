@@ -43,10 +43,12 @@ type Resources struct {
 	CPURequestMillis, CPULimitMillis, MemoryRequestBytes, MemoryLimitBytes *int64
 }
 
+func newResources(cpu, memory fleet.Setting) Resources {
+	return Resources{orNull(cpu.Request), orNull(cpu.Limit), orNull(memory.Request), orNull(memory.Limit)}
+}
+
 func (p Part) newContainer(c *inventory.Container) *Container {
-	cpu, memory := c.Current(fleet.CPU), c.Current(fleet.Memory)
-	current := Resources{orNull(cpu.Request), orNull(cpu.Limit), orNull(memory.Request), orNull(memory.Limit)}
-	return &Container{Part{p.cluster, c.Scope}, c.Container, current}
+	return &Container{Part{p.cluster, c.Scope}, c.Container, newResources(c.Current(fleet.CPU), c.Current(fleet.Memory))}
 }
 
 // Recommendation resolves Container.recommendation.
@@ -55,7 +57,7 @@ func (c *Container) Recommendation(ctx context.Context) (*Recommendation, error)
 	if len(found) == 0 {
 		return nil, err
 	}
-	return newRecommendation(found[0]), err
+	return c.newRecommendation(found[0]), err
 }
 
 // WorkloadConnection is the type of that name.

@@ -73,7 +73,8 @@ func (p Program) root() *cobra.Command {
 	root.PersistentFlags().StringVar(&a.server, "server", "", "`URL` of a Headroom server to use, in place of the data folder")
 	root.PersistentFlags().VarP(&a.output, "output", "o", "how to print the answer")
 	root.AddCommand(a.serveCommand(), a.demoCommand(), a.importCommand(), a.inspectCommand(), a.doctorCommand(),
-		a.clusterCommand(), a.policyCommand(), a.gapCommand(), a.recommendCommand())
+		a.clusterCommand(), a.policyCommand(), a.gapCommand(), a.recommendCommand(), a.patchCommand(), a.exportCommand())
+	root.AddCommand(append(a.decisionCommands(), a.backtestCommand())...)
 	return root
 }
 

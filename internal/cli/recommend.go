@@ -10,11 +10,13 @@ import (
 )
 
 type recommendFlags struct {
-	cluster string
-	scope   fleet.Scope
-	order   choice
-	top     uint
-	explain bool
+	cluster          string
+	scope            fleet.Scope
+	order            choice
+	top              uint
+	explain, applied bool
+	team             string
+	status, finding  choice
 }
 
 type recommendAnswer struct {
@@ -27,7 +29,7 @@ type recommendAnswer struct {
 }
 
 func (a *app) recommendCommand() *cobra.Command {
-	f := recommendFlags{order: choose("freed", "needed", "name")}
+	f := recommendFlags{order: choose("freed", "needed", "name"), status: chooseAmong(client.AllRecommendationStatus), finding: chooseAmong(client.AllFindingCode)}
 	cmd := &cobra.Command{
 		Use:     "recommend",
 		Short:   "Show the request and limit that each container should have",
@@ -46,6 +48,10 @@ func (a *app) recommendCommand() *cobra.Command {
 	cmd.Flags().Var(&f.order, "sort", "most capacity freed first, most needed first, or by name")
 	cmd.Flags().UintVar(&f.top, "top", 0, "how many to show (default: all)")
 	cmd.Flags().BoolVar(&f.explain, "explain", false, "show the steps behind each number, as --workload does")
+	cmd.Flags().StringVar(&f.team, "team", "", "only this team's")
+	cmd.Flags().Var(&f.status, "status", "only those with this `status`: "+f.status.Type())
+	cmd.Flags().Var(&f.finding, "finding", "only those with this `finding`, such as idle, throttled or oom-killed")
+	cmd.Flags().BoolVar(&f.applied, "applied", false, "only those whose earlier advice was applied, with what followed")
 	return cmd
 }
 
@@ -53,8 +59,10 @@ func (f recommendFlags) ask(ctx context.Context, api *client.Client) (found reco
 	if found.Cluster, err = chosenCluster(ctx, api, f.cluster); err != nil {
 		return found, err
 	}
-	found.explain = f.explain || f.scope.Workload != ""
+	found.explain = f.explain || f.applied || f.scope.Workload != ""
 	filter := &client.RecommendationFilter{Namespace: given(f.scope.Namespace), Workload: given(f.scope.Workload), Container: given(f.scope.Container)}
+	filter.Team, filter.Applied = given(f.team), &f.applied
+	filter.Status, filter.Findings = enums[client.RecommendationStatus](f.status), enums[client.FindingCode](f.finding)
 	found.Recommendations, err = client.All(int(f.top), func(first int, after *string) ([]client.Recommendation, client.PageInfo, error) {
 		page, err := client.ListRecommendations(ctx, api, found.Cluster, filter, enum[client.RecommendationOrder](f.order.value), first, after)
 		found.Synthetic, found.total = page.Cluster.Synthetic, page.Cluster.Recommendations.TotalCount

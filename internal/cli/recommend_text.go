@@ -1,7 +1,9 @@
 package cli
 
 import (
+	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/headroom-dev/headroom/internal/cli/client"
 	"github.com/headroom-dev/headroom/internal/cli/render"
@@ -28,14 +30,14 @@ func adviceOf(r client.Recommendation) []advice {
 }
 
 // quantity writes an amount as a manifest would, unless that would be an unreadable number of bytes.
-func (a advice) quantity(amount *int64) string {
+func quantity(resource fleet.Resource, amount *int64) string {
 	switch {
 	case amount == nil:
 		return "none"
-	case a.resource == fleet.Memory && *amount%fleet.MiB != 0:
-		return "~" + a.resource.Describe(float64(*amount))
+	case resource == fleet.Memory && *amount%fleet.MiB != 0:
+		return "~" + resource.Describe(float64(*amount))
 	}
-	return a.resource.Quantity(*amount)
+	return resource.Quantity(*amount)
 }
 
 // changes gives the request's and the limit's.
@@ -43,20 +45,35 @@ func (a advice) changes() []string {
 	if a.request == nil {
 		return []string{render.Unknown, render.Unknown}
 	}
-	change := func(from, to *int64) string {
-		if a.quantity(from) == a.quantity(to) {
-			return a.quantity(to)
-		}
-		return a.quantity(from) + " → " + a.quantity(to)
-	}
+	change := func(from, to *int64) string { return arrow(quantity(a.resource, from), quantity(a.resource, to)) }
 	return []string{change(a.currentRequest, a.request), change(a.currentLimit, a.limit)}
+}
+
+// arrow writes a value, or the change from one to another.
+func arrow[T comparable](from, to T) string {
+	if from == to {
+		return fmt.Sprint(to)
+	}
+	return fmt.Sprint(from, " → ", to)
+}
+
+// remarks is the last column: a status that is not the usual one, and the findings.
+func remarks(r client.Recommendation) string {
+	var words []string
+	if r.Status != client.RecommendationStatusOpen {
+		words = append(words, render.Words(r.Status))
+	}
+	for _, finding := range r.Findings {
+		words = append(words, render.Words(finding.Code))
+	}
+	return strings.Join(slices.Compact(words), ", ")
 }
 
 func nameOf(r client.Recommendation) string { return joined(&r.Namespace, &r.Workload, &r.Container) }
 
 func (found recommendAnswer) write(page *render.Page) {
 	if found.total == 0 {
-		page.Line("%s has no usage to advise on. Import some with `headroom import`.", found.Cluster)
+		page.Line("%s has no recommendation that matches. `headroom doctor` says what its data lacks.", found.Cluster)
 		return
 	}
 	page.Line("%s%s: %s, from usage up to %s UTC", found.Cluster, syntheticMark(found.Synthetic),
@@ -67,29 +84,31 @@ func (found recommendAnswer) write(page *render.Page) {
 		}
 	} else {
 		page.Gap()
-		headings := []string{"CONTAINER", ">REPLICAS", "CPU REQUEST", "CPU LIMIT", "MEMORY REQUEST", "MEMORY LIMIT", "CONFIDENCE"}
+		headings := []string{"CONTAINER", ">REPLICAS", "CPU REQUEST", "CPU LIMIT", "MEMORY REQUEST", "MEMORY LIMIT", "CONFIDENCE", "REMARKS"}
 		page.Table(headings, mapped(found.Recommendations, func(r client.Recommendation) []string {
 			both := adviceOf(r)
-			return slices.Concat([]string{nameOf(r), render.Count(r.Replicas)}, both[0].changes(), both[1].changes(), []string{render.Words(r.Confidence)})
+			return slices.Concat([]string{nameOf(r), render.Count(r.Replicas)}, both[0].changes(), both[1].changes(), []string{render.Words(r.Confidence), remarks(r)})
 		}))
 	}
 	writeRest(page, len(found.Recommendations), found.total)
+	found.writeOutcomes(page)
 }
 
-func explain(page *render.Page, r client.Recommendation) {
-	page.Gap()
-	page.Line("%s: %s, %g days of history, confidence %s", nameOf(r), render.Plural(r.Replicas, "replica"), r.HistoryDays, render.Words(r.Confidence))
-	if r.Declined != nil {
-		page.Line("  %s", *r.Declined)
-	}
-	for _, a := range adviceOf(r) {
-		if a.request == nil {
-			continue
+// writeOutcomes sums up what came of earlier advice.
+func (found recommendAnswer) writeOutcomes(page *render.Page) {
+	var applied, harmed int
+	var millis, bytes int64
+	for _, r := range found.Recommendations {
+		for _, o := range r.Outcomes {
+			applied, millis, bytes = applied+1, millis+o.FreedMillis, bytes+o.FreedBytes
+			if o.Harmed {
+				harmed++
+			}
 		}
+	}
+	if applied > 0 && !found.explain {
 		page.Gap()
-		page.Line("  %s: request %s, limit %s", a.title, a.changes()[0], a.changes()[1])
-		page.Table([]string{"   ", "STEP", ">REQUEST", ">LIMIT", "WHY"}, mapped(a.steps, func(step client.Step) []string {
-			return []string{"", step.Name, a.quantity(&step.Request), a.quantity(step.Limit), step.Reason}
-		}))
+		page.Line("Earlier advice was applied %s, freeing %s and %s; harm followed %s. --applied shows each.",
+			render.Plural(applied, "time"), described(fleet.CPU, &millis), described(fleet.Memory, &bytes), render.Plural(harmed, "time"))
 	}
 }

@@ -13,7 +13,11 @@ import (
 type Cluster struct {
 	fleet.Cluster
 	planner *Planner
+	// asked holds what has been loaded for this one request.
+	asked *results
 }
+
+func (p *Planner) view(cluster fleet.Cluster) *Cluster { return &Cluster{cluster, p, newResults()} }
 
 // Clusters lists a tenant's clusters by name.
 func (p *Planner) Clusters(ctx context.Context, tenant fleet.Tenant) ([]*Cluster, error) {
@@ -45,7 +49,7 @@ func (p *Planner) current(ctx context.Context, cluster fleet.Cluster) (_ *Cluste
 		}
 		cluster, err = p.stored(ctx, cluster.ClusterID)
 	}
-	return &Cluster{cluster, p}, err
+	return p.view(cluster), err
 }
 
 func (p *Planner) stored(ctx context.Context, id fleet.ClusterID) (none fleet.Cluster, err error) {

@@ -20,6 +20,8 @@ import (
 type Store interface {
 	clusterStore
 	importStore
+	adviceStore
+	resultStore
 	settleStore
 	historyStore
 	policyStore

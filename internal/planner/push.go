@@ -57,4 +57,3 @@ func (p *Planner) queueFor(ctx context.Context, to Destination) (*queue, error) 
 	}
 	return found.(*queue), nil
 }
-

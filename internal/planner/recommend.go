@@ -2,90 +2,93 @@ package planner
 
 import (
 	"context"
-	"runtime"
 	"slices"
+	"sync"
 
-	"golang.org/x/sync/errgroup"
-
-	"github.com/headroom-dev/headroom/analytics/inventory"
 	"github.com/headroom-dev/headroom/internal/fleet"
 	"github.com/headroom-dev/headroom/recommend"
+	"github.com/headroom-dev/headroom/recommend/policy"
 )
 
-// History is read for whole workloads, about this many container-days at a time: some 40 MB.
-const containerDaysPerRead = 4000
+type adviceStore interface {
+	SaveAdvice(context.Context, fleet.ClusterID, []recommend.Record) error
+	Advice(context.Context, fleet.ClusterID, fleet.Window) (map[fleet.Scope][]recommend.Record, error)
+	SaveDecisions(context.Context, fleet.ClusterID, []recommend.Decision) error
+	Decisions(context.Context, fleet.ClusterID) (map[fleet.Scope]recommend.Decision, error)
+}
 
 // Recommendations returns the advice for the containers in a scope, ordered by name.
 func (c *Cluster) Recommendations(ctx context.Context, scope fleet.Scope) ([]*recommend.Recommendation, error) {
-	all, err := remember(ctx, c, "recommendations", func() ([]*recommend.Recommendation, error) { return c.recommend(ctx) })
+	all, err := once(ctx, c, "recommendations", func() ([]*recommend.Recommendation, error) {
+		rules, err := c.planner.Policy(ctx, c.Tenant)
+		if err != nil {
+			return nil, err
+		}
+		all, err := keep(ctx, c, "recommendations", recommend.Method+rules.Fingerprint(), func() ([]*recommend.Recommendation, error) { return c.recommend(ctx, rules) })
+		if err != nil {
+			return nil, err
+		}
+		decisions, err := c.planner.store.Decisions(ctx, c.ClusterID)
+		now := fleet.TimeOf(c.planner.now())
+		return mapped(all, func(r *recommend.Recommendation) *recommend.Recommendation { return r.Decided(decisions[r.Scope], now) }), err
+	})
 	return fleet.Within(scope, all, func(r *recommend.Recommendation) fleet.Scope { return r.Scope }), err
 }
 
-func (c *Cluster) recommend(ctx context.Context) ([]*recommend.Recommendation, error) {
-	inv, err := c.Inventory(ctx)
+func (c *Cluster) recommend(ctx context.Context, rules *policy.Policy) ([]*recommend.Recommendation, error) {
+	window := c.Last(recommend.Lookback)
+	given, err := c.planner.store.Advice(ctx, c.ClusterID, fleet.Window{From: window.From, To: window.To + 1})
 	if err != nil {
 		return nil, err
 	}
-	window := c.Last(recommend.Lookback)
-	reads := batches(inv.Workloads, window)
-	advice := make([][]*recommend.Recommendation, len(reads))
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(min(runtime.GOMAXPROCS(0), 4))
-	for i, workloads := range reads {
-		group.Go(func() error {
-			histories, err := c.histories(ctx, inv, workloads, window)
-			advice[i] = mapped(histories, recommend.For)
-			return err
-		})
-	}
-	if err := group.Wait(); err != nil {
+	var mu sync.Mutex
+	var all []*recommend.Recommendation
+	err = c.eachHistory(ctx, rules, func(h recommend.History) {
+		h.Past = map[string][]recommend.Record{}
+		for _, container := range h.Workload.Containers {
+			// Advice given on this same data is being replaced, and is no part of the past.
+			h.Past[container.Container] = slices.DeleteFunc(slices.Clone(given[container.Scope]), func(r recommend.Record) bool { return r.At == window.To })
+		}
+		advice := recommend.For(h)
+		mu.Lock()
+		defer mu.Unlock()
+		all = append(all, advice...)
+	})
+	if err != nil {
 		return nil, err
 	}
-	return slices.Concat(advice...), nil
-}
-
-// batches groups the workloads that ran within a window into reads.
-func batches(workloads []*inventory.Workload, window fleet.Window) [][]*inventory.Workload {
-	var reads [][]*inventory.Workload
-	size := containerDaysPerRead
-	for _, workload := range workloads {
-		if workload.Seen.Intersect(window).Empty() {
-			continue
-		}
-		if size >= containerDaysPerRead {
-			reads, size = append(reads, nil), 0
-		}
-		reads[len(reads)-1] = append(reads[len(reads)-1], workload)
-		for _, container := range workload.Containers {
-			for _, replica := range container.RanIn(window) {
-				size += len(replica.Running.Extent().Intersect(window).Days())
-			}
+	slices.SortFunc(all, func(a, b *recommend.Recommendation) int { return a.Compare(b.Scope) })
+	var news []recommend.Record
+	for _, r := range all {
+		if past := given[r.Scope]; r.Status != recommend.Declined && (len(past) == 0 || !r.Record().Repeats(past[len(past)-1])) {
+			news = append(news, r.Record())
 		}
 	}
-	return reads
+	return all, c.planner.store.SaveAdvice(ctx, c.ClusterID, news)
 }
 
-// histories loads the history of each container of some workloads, ordered by name.
-func (c *Cluster) histories(ctx context.Context, inv *inventory.Inventory, workloads []*inventory.Workload, window fleet.Window) ([]recommend.History, error) {
-	var histories []recommend.History
-	var pods []fleet.Instance
-	position := map[*inventory.Replica]int{}
-	for _, workload := range workloads {
-		for _, container := range workload.Containers {
-			replicas := container.RanIn(window)
-			for _, replica := range replicas {
-				pods, position[replica] = append(pods, replica.Instance), len(histories)
-			}
-			if len(replicas) > 0 {
-				histories = append(histories, recommend.History{Container: container, Window: window})
-			}
-		}
-	}
-	err := c.planner.store.EachSlotDayOf(ctx, c.ClusterID, pods, recommend.Signals, window, func(day *fleet.SlotDay) error {
-		if i, wanted := position[inv.Replica(day.Instance)]; wanted {
-			histories[i].Days = append(histories[i].Days, day)
-		}
-		return nil
+// PastAdvice returns all the advice that a container has been given, oldest first.
+func (c *Cluster) PastAdvice(ctx context.Context, container fleet.Scope) ([]recommend.Record, error) {
+	all, err := once(ctx, c, "past advice", func() (map[fleet.Scope][]recommend.Record, error) {
+		return c.planner.store.Advice(ctx, c.ClusterID, fleet.Always)
 	})
-	return histories, err
+	return all[container], err
+}
+
+// Backtest compares today's settings, Headroom's advice and other tools' rules on the cluster's newest days.
+func (c *Cluster) Backtest(ctx context.Context) (*recommend.Comparison, error) {
+	rules, err := c.planner.Policy(ctx, c.Tenant)
+	if err != nil {
+		return nil, err
+	}
+	return keep(ctx, c, "backtest", recommend.Method+rules.Fingerprint(), func() (*recommend.Comparison, error) {
+		comparison := recommend.NewComparison(c.Observed)
+		if comparison.Window.Empty() {
+			return nil, fleet.Errorf(fleet.Invalid, "a backtest needs two days of history: one to fit on, and one to test on")
+		}
+		if err := c.eachHistory(ctx, rules, comparison.Reserve); err != nil {
+			return nil, err
+		}
+		return comparison, c.eachHistory(ctx, rules, comparison.Judge)
+	})
 }

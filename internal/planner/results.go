@@ -2,6 +2,7 @@ package planner
 
 import (
 	"context"
+	"fmt"
 	"sync"
 
 	"github.com/hashicorp/golang-lru/v2/simplelru"
@@ -27,6 +28,7 @@ type resultKey struct {
 type result struct {
 	gate
 	version fleet.DataVersion
+	basis   string
 	value   any
 }
 
@@ -47,19 +49,48 @@ func (r *results) slot(key resultKey) *result {
 }
 
 // remember computes an answer once for each version of a cluster's data. Callers must not change it.
-// An answer from newer data serves a caller that started before that data came.
-func remember[T any](ctx context.Context, c *Cluster, question any, compute func() (T, error)) (answer T, err error) {
-	slot := c.planner.results.slot(resultKey{c.ClusterID, question})
+func remember[T any](ctx context.Context, c *Cluster, question any, compute func() (T, error)) (T, error) {
+	return answerFrom(ctx, c.planner.results, c, question, "", compute)
+}
+
+// once is for an answer that can change while the data does not: it is computed once for each request.
+func once[T any](ctx context.Context, c *Cluster, question any, compute func() (T, error)) (T, error) {
+	return answerFrom(ctx, c.asked, c, question, "", compute)
+}
+
+type resultStore interface {
+	SaveResult(ctx context.Context, id fleet.ClusterID, question, basis string, answer any) error
+	LoadResult(ctx context.Context, id fleet.ClusterID, question, basis string, answer any) (found bool, err error)
+}
+
+// keep is remember for a costly answer, which is also stored for other processes.
+// Its basis names all that it depends on besides the cluster's data.
+func keep[T any](ctx context.Context, c *Cluster, question, basis string, compute func() (T, error)) (T, error) {
+	return answerFrom(ctx, c.planner.results, c, question, basis, func() (answer T, err error) {
+		store, basis := c.planner.store, fmt.Sprint(c.Version, c.planner.labels, basis)
+		if found, err := store.LoadResult(ctx, c.ClusterID, question, basis, &answer); found || err != nil {
+			return answer, err
+		}
+		if answer, err = compute(); err != nil {
+			return answer, err
+		}
+		return answer, store.SaveResult(ctx, c.ClusterID, question, basis, answer)
+	})
+}
+
+// answerFrom lets an answer from newer data serve a caller that started before that data came.
+func answerFrom[T any](ctx context.Context, known *results, c *Cluster, question any, basis string, compute func() (T, error)) (answer T, err error) {
+	slot := known.slot(resultKey{c.ClusterID, question})
 	leave, err := slot.enter(ctx)
 	if err != nil {
 		return answer, err
 	}
 	defer leave()
-	if known, ok := slot.value.(T); ok && slot.version.Created == c.Version.Created && slot.version.Changes >= c.Version.Changes {
-		return known, nil
+	if value, ok := slot.value.(T); ok && slot.basis == basis && slot.version.Created == c.Version.Created && slot.version.Changes >= c.Version.Changes {
+		return value, nil
 	}
 	if answer, err = compute(); err == nil {
-		slot.version, slot.value = c.Version, answer
+		slot.version, slot.basis, slot.value = c.Version, basis, answer
 	}
 	return answer, err
 }

@@ -18,6 +18,28 @@ type ApplyPolicyResponse struct {
 // GetApplyPolicy returns ApplyPolicyResponse.ApplyPolicy, and is useful for accessing the field via an interface.
 func (v *ApplyPolicyResponse) GetApplyPolicy() Policy { return v.ApplyPolicy }
 
+// Backtest includes the requested fields of the GraphQL type Backtest.
+// The GraphQL type's documentation follows.
+//
+// A container's last week, or the newer half of a shorter history, replayed.
+type Backtest struct {
+	// The days that were held out.
+	Window fleet.Window `json:"window"`
+	// Today's setting.
+	Current Trial `json:"current"`
+	// What Headroom would have advised when those days began, before HPAs and the cluster's own bounds.
+	Advised Trial `json:"advised"`
+}
+
+// GetWindow returns Backtest.Window, and is useful for accessing the field via an interface.
+func (v *Backtest) GetWindow() fleet.Window { return v.Window }
+
+// GetCurrent returns Backtest.Current, and is useful for accessing the field via an interface.
+func (v *Backtest) GetCurrent() Trial { return v.Current }
+
+// GetAdvised returns Backtest.Advised, and is useful for accessing the field via an interface.
+func (v *Backtest) GetAdvised() Trial { return v.Advised }
+
 // CPUAdvice includes the requested fields of the GraphQL type CpuAdvice.
 // The GraphQL type's documentation follows.
 //
@@ -139,17 +161,39 @@ func (v *Cluster) GetSynthetic() bool { return v.Synthetic }
 // GetObserved returns Cluster.Observed, and is useful for accessing the field via an interface.
 func (v *Cluster) GetObserved() *fleet.Window { return v.Observed }
 
+// ClusterBacktest includes the requested fields of the GraphQL type ClusterBacktest.
+// The GraphQL type's documentation follows.
+//
+// A backtest of a whole cluster.
+type ClusterBacktest struct {
+	// The days that were held out: a week, or the newer half of a shorter history.
+	Window fleet.Window `json:"window"`
+	// How many containers ran both before and within them.
+	Containers int `json:"containers"`
+	// Today's settings, Headroom, VPA, KRR and Crane.
+	Methods []MethodScore `json:"methods"`
+}
+
+// GetWindow returns ClusterBacktest.Window, and is useful for accessing the field via an interface.
+func (v *ClusterBacktest) GetWindow() fleet.Window { return v.Window }
+
+// GetContainers returns ClusterBacktest.Containers, and is useful for accessing the field via an interface.
+func (v *ClusterBacktest) GetContainers() int { return v.Containers }
+
+// GetMethods returns ClusterBacktest.Methods, and is useful for accessing the field via an interface.
+func (v *ClusterBacktest) GetMethods() []MethodScore { return v.Methods }
+
 // How far a recommendation can be trusted.
 type Confidence string
 
 const (
 	// There is too little history for any advice.
 	ConfidenceNone Confidence = "NONE"
-	// Under three days of history.
+	// Under three days of history, or it no longer runs.
 	ConfidenceLow Confidence = "LOW"
-	// Less than a whole week of history.
+	// A week of history or less, or use that is erratic, has shifted or is hidden by a limit.
 	ConfidenceMedium Confidence = "MEDIUM"
-	// At least a week of history.
+	// More than a week of steady history.
 	ConfidenceHigh Confidence = "HIGH"
 )
 
@@ -159,6 +203,80 @@ var AllConfidence = []Confidence{
 	ConfidenceMedium,
 	ConfidenceHigh,
 }
+
+// ContainerSettings includes the requested fields of the GraphQL type Recommendation.
+// The GraphQL type's documentation follows.
+//
+// The advice for one container.
+type ContainerSettings struct {
+	// Its namespace.
+	Namespace string `json:"namespace"`
+	// Its workload.
+	Workload string `json:"workload"`
+	// The container's name.
+	Container string `json:"container"`
+	// The workload's kind. Null where no source gave it.
+	Kind *string `json:"kind"`
+	// True for an init container that keeps running.
+	Sidecar bool `json:"sidecar"`
+	// Whether it asks for anything.
+	Status RecommendationStatus `json:"status"`
+	// CPU. Null where the history is too thin.
+	Cpu *ResourceSettings `json:"cpu"`
+	// Memory. Null where the history is too thin.
+	Memory *MemorySettings `json:"memory"`
+	// What to set the workload's HPA to. It is on the container that uses the most CPU, and null elsewhere.
+	Hpa *ContainerSettingsHpaHpaAdvice `json:"hpa"`
+}
+
+// GetNamespace returns ContainerSettings.Namespace, and is useful for accessing the field via an interface.
+func (v *ContainerSettings) GetNamespace() string { return v.Namespace }
+
+// GetWorkload returns ContainerSettings.Workload, and is useful for accessing the field via an interface.
+func (v *ContainerSettings) GetWorkload() string { return v.Workload }
+
+// GetContainer returns ContainerSettings.Container, and is useful for accessing the field via an interface.
+func (v *ContainerSettings) GetContainer() string { return v.Container }
+
+// GetKind returns ContainerSettings.Kind, and is useful for accessing the field via an interface.
+func (v *ContainerSettings) GetKind() *string { return v.Kind }
+
+// GetSidecar returns ContainerSettings.Sidecar, and is useful for accessing the field via an interface.
+func (v *ContainerSettings) GetSidecar() bool { return v.Sidecar }
+
+// GetStatus returns ContainerSettings.Status, and is useful for accessing the field via an interface.
+func (v *ContainerSettings) GetStatus() RecommendationStatus { return v.Status }
+
+// GetCpu returns ContainerSettings.Cpu, and is useful for accessing the field via an interface.
+func (v *ContainerSettings) GetCpu() *ResourceSettings { return v.Cpu }
+
+// GetMemory returns ContainerSettings.Memory, and is useful for accessing the field via an interface.
+func (v *ContainerSettings) GetMemory() *MemorySettings { return v.Memory }
+
+// GetHpa returns ContainerSettings.Hpa, and is useful for accessing the field via an interface.
+func (v *ContainerSettings) GetHpa() *ContainerSettingsHpaHpaAdvice { return v.Hpa }
+
+// ContainerSettingsHpaHpaAdvice includes the requested fields of the GraphQL type HpaAdvice.
+// The GraphQL type's documentation follows.
+//
+// What an autoscaler should be set to, along with the requests.
+type ContainerSettingsHpaHpaAdvice struct {
+	// The HPA's name.
+	Name string `json:"name"`
+	// What it has.
+	Current ScalingSettings `json:"current"`
+	// What to set.
+	Advised ScalingSettings `json:"advised"`
+}
+
+// GetName returns ContainerSettingsHpaHpaAdvice.Name, and is useful for accessing the field via an interface.
+func (v *ContainerSettingsHpaHpaAdvice) GetName() string { return v.Name }
+
+// GetCurrent returns ContainerSettingsHpaHpaAdvice.Current, and is useful for accessing the field via an interface.
+func (v *ContainerSettingsHpaHpaAdvice) GetCurrent() ScalingSettings { return v.Current }
+
+// GetAdvised returns ContainerSettingsHpaHpaAdvice.Advised, and is useful for accessing the field via an interface.
+func (v *ContainerSettingsHpaHpaAdvice) GetAdvised() ScalingSettings { return v.Advised }
 
 // DeleteClusterResponse is returned by DeleteCluster on success.
 type DeleteClusterResponse struct {
@@ -177,6 +295,92 @@ type DeleteRangeResponse struct {
 
 // GetDeleteRange returns DeleteRangeResponse.DeleteRange, and is useful for accessing the field via an interface.
 func (v *DeleteRangeResponse) GetDeleteRange() fleet.Window { return v.DeleteRange }
+
+// DismissResponse is returned by Dismiss on success.
+type DismissResponse struct {
+	// Sets a recommendation aside, until its advice moves by a quarter. Patches leave it out.
+	Decided []Recommendation `json:"decided"`
+}
+
+// GetDecided returns DismissResponse.Decided, and is useful for accessing the field via an interface.
+func (v *DismissResponse) GetDecided() []Recommendation { return v.Decided }
+
+// Finding includes the requested fields of the GraphQL type Finding.
+// The GraphQL type's documentation follows.
+//
+// Something that an owner should know beside the numbers.
+type Finding struct {
+	// Its kind.
+	Code FindingCode `json:"code"`
+	// What was found, with its numbers.
+	Message string `json:"message"`
+}
+
+// GetCode returns Finding.Code, and is useful for accessing the field via an interface.
+func (v *Finding) GetCode() FindingCode { return v.Code }
+
+// GetMessage returns Finding.Message, and is useful for accessing the field via an interface.
+func (v *Finding) GetMessage() string { return v.Message }
+
+// A kind of finding.
+type FindingCode string
+
+const (
+	// It was OOM-killed at a limit that it still has.
+	FindingCodeOomKilled FindingCode = "OOM_KILLED"
+	// Its CPU limit throttles it for a sustained share of the time.
+	FindingCodeThrottled FindingCode = "THROTTLED"
+	// Its memory climbs steadily until it restarts.
+	FindingCodeLikelyLeak FindingCode = "LIKELY_LEAK"
+	// It takes far more CPU to start than to run.
+	FindingCodeStartUpSpike FindingCode = "START_UP_SPIKE"
+	// Its working set is mostly page cache.
+	FindingCodePageCache FindingCode = "PAGE_CACHE"
+	// It is advised less memory, and may have a heap setting that must come down too.
+	FindingCodeFixedHeap FindingCode = "FIXED_HEAP"
+	// One replica carries more than its share.
+	FindingCodeUnevenReplicas FindingCode = "UNEVEN_REPLICAS"
+	// Its use has moved to a new level.
+	FindingCodeLevelShift FindingCode = "LEVEL_SHIFT"
+	// A policy, a LimitRange or the largest node holds it below its need.
+	FindingCodeCapped FindingCode = "CAPPED"
+	// The advice needs more than a ResourceQuota has left.
+	FindingCodeOverQuota FindingCode = "OVER_QUOTA"
+	// The advice changes the pod's QoS class.
+	FindingCodeQosChange FindingCode = "QOS_CHANGE"
+	// Its HPA often wants more than its maximum.
+	FindingCodeHpaAtMaximum FindingCode = "HPA_AT_MAXIMUM"
+	// Fewer replicas would do.
+	FindingCodeFewerReplicas FindingCode = "FEWER_REPLICAS"
+	// It has done next to nothing for a week.
+	FindingCodeIdle FindingCode = "IDLE"
+	// Its GPUs have done next to nothing for a week.
+	FindingCodeIdleGpu FindingCode = "IDLE_GPU"
+	// It has not run for days.
+	FindingCodeStopped FindingCode = "STOPPED"
+	// Earlier advice harmed it, and this advice undoes that.
+	FindingCodeWayBack FindingCode = "WAY_BACK"
+)
+
+var AllFindingCode = []FindingCode{
+	FindingCodeOomKilled,
+	FindingCodeThrottled,
+	FindingCodeLikelyLeak,
+	FindingCodeStartUpSpike,
+	FindingCodePageCache,
+	FindingCodeFixedHeap,
+	FindingCodeUnevenReplicas,
+	FindingCodeLevelShift,
+	FindingCodeCapped,
+	FindingCodeOverQuota,
+	FindingCodeQosChange,
+	FindingCodeHpaAtMaximum,
+	FindingCodeFewerReplicas,
+	FindingCodeIdle,
+	FindingCodeIdleGpu,
+	FindingCodeStopped,
+	FindingCodeWayBack,
+}
 
 // Gap includes the GraphQL fields of Gap requested by the fragment Gap.
 // The GraphQL type's documentation follows.
@@ -336,6 +540,32 @@ func (v *GapPoint) GetCpu() CPUGap { return v.Cpu }
 // GetMemory returns GapPoint.Memory, and is useful for accessing the field via an interface.
 func (v *GapPoint) GetMemory() MemoryGap { return v.Memory }
 
+// GetBacktestCluster includes the requested fields of the GraphQL type Cluster.
+// The GraphQL type's documentation follows.
+//
+// A Kubernetes cluster.
+type GetBacktestCluster struct {
+	// True for a demo cluster, whose data is made up.
+	Synthetic bool `json:"synthetic"`
+	// Today's settings, Headroom's advice and three other tools' default rules, tested on the cluster's newest days.
+	Backtest ClusterBacktest `json:"backtest"`
+}
+
+// GetSynthetic returns GetBacktestCluster.Synthetic, and is useful for accessing the field via an interface.
+func (v *GetBacktestCluster) GetSynthetic() bool { return v.Synthetic }
+
+// GetBacktest returns GetBacktestCluster.Backtest, and is useful for accessing the field via an interface.
+func (v *GetBacktestCluster) GetBacktest() ClusterBacktest { return v.Backtest }
+
+// GetBacktestResponse is returned by GetBacktest on success.
+type GetBacktestResponse struct {
+	// One cluster. An unknown name is a NOT_FOUND error.
+	Cluster GetBacktestCluster `json:"cluster"`
+}
+
+// GetCluster returns GetBacktestResponse.Cluster, and is useful for accessing the field via an interface.
+func (v *GetBacktestResponse) GetCluster() GetBacktestCluster { return v.Cluster }
+
 // GetGapBreakdownGap includes the requested fields of the GraphQL type Gap.
 // The GraphQL type's documentation follows.
 //
@@ -435,6 +665,27 @@ type GetHealthResponse struct {
 // GetCluster returns GetHealthResponse.Cluster, and is useful for accessing the field via an interface.
 func (v *GetHealthResponse) GetCluster() GetHealthCluster { return v.Cluster }
 
+// GetPatchesCluster includes the requested fields of the GraphQL type Cluster.
+// The GraphQL type's documentation follows.
+//
+// A Kubernetes cluster.
+type GetPatchesCluster struct {
+	// The open advice, as text to apply. What cannot be patched, such as an injected sidecar, is advised in comments.
+	Patches Patches `json:"patches"`
+}
+
+// GetPatches returns GetPatchesCluster.Patches, and is useful for accessing the field via an interface.
+func (v *GetPatchesCluster) GetPatches() Patches { return v.Patches }
+
+// GetPatchesResponse is returned by GetPatches on success.
+type GetPatchesResponse struct {
+	// One cluster. An unknown name is a NOT_FOUND error.
+	Cluster GetPatchesCluster `json:"cluster"`
+}
+
+// GetCluster returns GetPatchesResponse.Cluster, and is useful for accessing the field via an interface.
+func (v *GetPatchesResponse) GetCluster() GetPatchesCluster { return v.Cluster }
+
 // GetPolicyResponse is returned by GetPolicy on success.
 type GetPolicyResponse struct {
 	// The sizing policy in force.
@@ -452,6 +703,92 @@ type GetPulledResponse struct {
 
 // GetPulled returns GetPulledResponse.Pulled, and is useful for accessing the field via an interface.
 func (v *GetPulledResponse) GetPulled() []fleet.Window { return v.Pulled }
+
+// HPAAdvice includes the requested fields of the GraphQL type HpaAdvice.
+// The GraphQL type's documentation follows.
+//
+// What an autoscaler should be set to, along with the requests.
+type HPAAdvice struct {
+	// The HPA's name.
+	Name string `json:"name"`
+	// What it has.
+	Current HPASetting `json:"current"`
+	// What to set.
+	Advised HPASetting `json:"advised"`
+	// History replayed through the HPA's formula, with today's setting and requests.
+	Today HPAReplay `json:"today"`
+	// The same with the advised ones.
+	WithAdvice HPAReplay `json:"withAdvice"`
+}
+
+// GetName returns HPAAdvice.Name, and is useful for accessing the field via an interface.
+func (v *HPAAdvice) GetName() string { return v.Name }
+
+// GetCurrent returns HPAAdvice.Current, and is useful for accessing the field via an interface.
+func (v *HPAAdvice) GetCurrent() HPASetting { return v.Current }
+
+// GetAdvised returns HPAAdvice.Advised, and is useful for accessing the field via an interface.
+func (v *HPAAdvice) GetAdvised() HPASetting { return v.Advised }
+
+// GetToday returns HPAAdvice.Today, and is useful for accessing the field via an interface.
+func (v *HPAAdvice) GetToday() HPAReplay { return v.Today }
+
+// GetWithAdvice returns HPAAdvice.WithAdvice, and is useful for accessing the field via an interface.
+func (v *HPAAdvice) GetWithAdvice() HPAReplay { return v.WithAdvice }
+
+// HPAReplay includes the GraphQL fields of HpaReplay requested by the fragment HPAReplay.
+// The GraphQL type's documentation follows.
+//
+// What an autoscaler would have done.
+type HPAReplay struct {
+	// Its mean number of replicas.
+	MeanReplicas float64 `json:"meanReplicas"`
+	// Its highest.
+	PeakReplicas int `json:"peakReplicas"`
+	// The mean CPU that all replicas requested, in millicores.
+	MeanRequestedMillis float64 `json:"meanRequestedMillis"`
+	// The share of time in which it wanted more than its maximum.
+	TimeAtMax float64 `json:"timeAtMax"`
+	// The share of time in which pods used more CPU than they requested.
+	TimeAboveRequest float64 `json:"timeAboveRequest"`
+}
+
+// GetMeanReplicas returns HPAReplay.MeanReplicas, and is useful for accessing the field via an interface.
+func (v *HPAReplay) GetMeanReplicas() float64 { return v.MeanReplicas }
+
+// GetPeakReplicas returns HPAReplay.PeakReplicas, and is useful for accessing the field via an interface.
+func (v *HPAReplay) GetPeakReplicas() int { return v.PeakReplicas }
+
+// GetMeanRequestedMillis returns HPAReplay.MeanRequestedMillis, and is useful for accessing the field via an interface.
+func (v *HPAReplay) GetMeanRequestedMillis() float64 { return v.MeanRequestedMillis }
+
+// GetTimeAtMax returns HPAReplay.TimeAtMax, and is useful for accessing the field via an interface.
+func (v *HPAReplay) GetTimeAtMax() float64 { return v.TimeAtMax }
+
+// GetTimeAboveRequest returns HPAReplay.TimeAboveRequest, and is useful for accessing the field via an interface.
+func (v *HPAReplay) GetTimeAboveRequest() float64 { return v.TimeAboveRequest }
+
+// HPASetting includes the GraphQL fields of HpaSetting requested by the fragment HPASetting.
+// The GraphQL type's documentation follows.
+//
+// An autoscaler's setting.
+type HPASetting struct {
+	// Its CPU target, in percent of requests.
+	TargetUtilization int `json:"targetUtilization"`
+	// Its fewest replicas.
+	MinReplicas int `json:"minReplicas"`
+	// Its most.
+	MaxReplicas int `json:"maxReplicas"`
+}
+
+// GetTargetUtilization returns HPASetting.TargetUtilization, and is useful for accessing the field via an interface.
+func (v *HPASetting) GetTargetUtilization() int { return v.TargetUtilization }
+
+// GetMinReplicas returns HPASetting.MinReplicas, and is useful for accessing the field via an interface.
+func (v *HPASetting) GetMinReplicas() int { return v.MinReplicas }
+
+// GetMaxReplicas returns HPASetting.MaxReplicas, and is useful for accessing the field via an interface.
+func (v *HPASetting) GetMaxReplicas() int { return v.MaxReplicas }
 
 // Health includes the requested fields of the GraphQL type Health.
 // The GraphQL type's documentation follows.
@@ -678,6 +1015,50 @@ type ListRecommendationsResponse struct {
 // GetCluster returns ListRecommendationsResponse.Cluster, and is useful for accessing the field via an interface.
 func (v *ListRecommendationsResponse) GetCluster() ListRecommendationsCluster { return v.Cluster }
 
+// ListSettingsCluster includes the requested fields of the GraphQL type Cluster.
+// The GraphQL type's documentation follows.
+//
+// A Kubernetes cluster.
+type ListSettingsCluster struct {
+	// What to set, for each container that ran lately.
+	Recommendations ListSettingsClusterRecommendationsRecommendationConnection `json:"recommendations"`
+}
+
+// GetRecommendations returns ListSettingsCluster.Recommendations, and is useful for accessing the field via an interface.
+func (v *ListSettingsCluster) GetRecommendations() ListSettingsClusterRecommendationsRecommendationConnection {
+	return v.Recommendations
+}
+
+// ListSettingsClusterRecommendationsRecommendationConnection includes the requested fields of the GraphQL type RecommendationConnection.
+// The GraphQL type's documentation follows.
+//
+// A page of recommendations.
+type ListSettingsClusterRecommendationsRecommendationConnection struct {
+	// The recommendations on this page.
+	Nodes []ContainerSettings `json:"nodes"`
+	// Where this page ends.
+	PageInfo PageInfo `json:"pageInfo"`
+}
+
+// GetNodes returns ListSettingsClusterRecommendationsRecommendationConnection.Nodes, and is useful for accessing the field via an interface.
+func (v *ListSettingsClusterRecommendationsRecommendationConnection) GetNodes() []ContainerSettings {
+	return v.Nodes
+}
+
+// GetPageInfo returns ListSettingsClusterRecommendationsRecommendationConnection.PageInfo, and is useful for accessing the field via an interface.
+func (v *ListSettingsClusterRecommendationsRecommendationConnection) GetPageInfo() PageInfo {
+	return v.PageInfo
+}
+
+// ListSettingsResponse is returned by ListSettings on success.
+type ListSettingsResponse struct {
+	// One cluster. An unknown name is a NOT_FOUND error.
+	Cluster ListSettingsCluster `json:"cluster"`
+}
+
+// GetCluster returns ListSettingsResponse.Cluster, and is useful for accessing the field via an interface.
+func (v *ListSettingsResponse) GetCluster() ListSettingsCluster { return v.Cluster }
+
 // MemoryAdvice includes the requested fields of the GraphQL type MemoryAdvice.
 // The GraphQL type's documentation follows.
 //
@@ -777,6 +1158,159 @@ func (v *MemoryGap) GetAllocationRate() *float64 { return v.AllocationRate }
 // GetUtilization returns MemoryGap.Utilization, and is useful for accessing the field via an interface.
 func (v *MemoryGap) GetUtilization() *float64 { return v.Utilization }
 
+// MemorySettings includes the requested fields of the GraphQL type MemoryAdvice.
+// The GraphQL type's documentation follows.
+//
+// What to set for memory.
+type MemorySettings struct {
+	// The request to set, in bytes.
+	Request int64 `json:"request"`
+	// The limit to set. Null means: set none.
+	Limit *int64 `json:"limit"`
+	// Today's request. Null where none is set or known.
+	CurrentRequest *int64 `json:"currentRequest"`
+	// Today's limit. Null where none is set or known.
+	CurrentLimit *int64 `json:"currentLimit"`
+}
+
+// GetRequest returns MemorySettings.Request, and is useful for accessing the field via an interface.
+func (v *MemorySettings) GetRequest() int64 { return v.Request }
+
+// GetLimit returns MemorySettings.Limit, and is useful for accessing the field via an interface.
+func (v *MemorySettings) GetLimit() *int64 { return v.Limit }
+
+// GetCurrentRequest returns MemorySettings.CurrentRequest, and is useful for accessing the field via an interface.
+func (v *MemorySettings) GetCurrentRequest() *int64 { return v.CurrentRequest }
+
+// GetCurrentLimit returns MemorySettings.CurrentLimit, and is useful for accessing the field via an interface.
+func (v *MemorySettings) GetCurrentLimit() *int64 { return v.CurrentLimit }
+
+// MethodScore includes the requested fields of the GraphQL type MethodScore.
+// The GraphQL type's documentation follows.
+//
+// How one way of sizing fared.
+type MethodScore struct {
+	// Its name.
+	Name string `json:"name"`
+	// Its CPU requests.
+	Cpu Score `json:"cpu"`
+	// Its memory requests.
+	Memory Score `json:"memory"`
+	// Its memory limits, summed across replicas. Null if it sets none.
+	MemoryLimitBytes *int64 `json:"memoryLimitBytes"`
+	// How many containers passed their memory limit. Null if it sets none.
+	Killed *int `json:"killed"`
+}
+
+// GetName returns MethodScore.Name, and is useful for accessing the field via an interface.
+func (v *MethodScore) GetName() string { return v.Name }
+
+// GetCpu returns MethodScore.Cpu, and is useful for accessing the field via an interface.
+func (v *MethodScore) GetCpu() Score { return v.Cpu }
+
+// GetMemory returns MethodScore.Memory, and is useful for accessing the field via an interface.
+func (v *MethodScore) GetMemory() Score { return v.Memory }
+
+// GetMemoryLimitBytes returns MethodScore.MemoryLimitBytes, and is useful for accessing the field via an interface.
+func (v *MethodScore) GetMemoryLimitBytes() *int64 { return v.MemoryLimitBytes }
+
+// GetKilled returns MethodScore.Killed, and is useful for accessing the field via an interface.
+func (v *MethodScore) GetKilled() *int { return v.Killed }
+
+// Outcome includes the requested fields of the GraphQL type Outcome.
+// The GraphQL type's documentation follows.
+//
+// What followed a piece of advice. It counts as applied once a request or limit has gone at least half the way.
+type Outcome struct {
+	// When the advice was given.
+	AdvisedAt fleet.Time `json:"advisedAt"`
+	// When a pod first ran with the new setting.
+	AppliedAt fleet.Time `json:"appliedAt"`
+	// The CPU requests that this freed across replicas. Negative where it grew.
+	FreedMillis int64 `json:"freedMillis"`
+	// The memory requests that it freed.
+	FreedBytes int64 `json:"freedBytes"`
+	// OOM kills since.
+	OomKills int `json:"oomKills"`
+	// The share of time since in which it was throttled.
+	ThrottledTime float64 `json:"throttledTime"`
+	// True if a cut was followed by more kills or throttling than came before. The advice is then the way back.
+	Harmed bool `json:"harmed"`
+}
+
+// GetAdvisedAt returns Outcome.AdvisedAt, and is useful for accessing the field via an interface.
+func (v *Outcome) GetAdvisedAt() fleet.Time { return v.AdvisedAt }
+
+// GetAppliedAt returns Outcome.AppliedAt, and is useful for accessing the field via an interface.
+func (v *Outcome) GetAppliedAt() fleet.Time { return v.AppliedAt }
+
+// GetFreedMillis returns Outcome.FreedMillis, and is useful for accessing the field via an interface.
+func (v *Outcome) GetFreedMillis() int64 { return v.FreedMillis }
+
+// GetFreedBytes returns Outcome.FreedBytes, and is useful for accessing the field via an interface.
+func (v *Outcome) GetFreedBytes() int64 { return v.FreedBytes }
+
+// GetOomKills returns Outcome.OomKills, and is useful for accessing the field via an interface.
+func (v *Outcome) GetOomKills() int { return v.OomKills }
+
+// GetThrottledTime returns Outcome.ThrottledTime, and is useful for accessing the field via an interface.
+func (v *Outcome) GetThrottledTime() float64 { return v.ThrottledTime }
+
+// GetHarmed returns Outcome.Harmed, and is useful for accessing the field via an interface.
+func (v *Outcome) GetHarmed() bool { return v.Harmed }
+
+// Conditions on the workloads to patch. All that are given must hold.
+type PatchFilter struct {
+	// This namespace. An unknown name is a NOT_FOUND error.
+	Namespace *string `json:"namespace"`
+	// This workload, in any namespace unless one is given. One that did not run lately is a NOT_FOUND error.
+	Workload *string `json:"workload"`
+}
+
+// GetNamespace returns PatchFilter.Namespace, and is useful for accessing the field via an interface.
+func (v *PatchFilter) GetNamespace() *string { return v.Namespace }
+
+// GetWorkload returns PatchFilter.Workload, and is useful for accessing the field via an interface.
+func (v *PatchFilter) GetWorkload() *string { return v.Workload }
+
+// A way to apply advice.
+type PatchFormat string
+
+const (
+	// A strategic-merge patch, in YAML.
+	PatchFormatPatch PatchFormat = "PATCH"
+	// The `patches` of a kustomization.
+	PatchFormatKustomize PatchFormat = "KUSTOMIZE"
+	// Helm values, laid out as `helm create` does.
+	PatchFormatHelm PatchFormat = "HELM"
+	// Lines of `kubectl` for a POSIX shell.
+	PatchFormatKubectl PatchFormat = "KUBECTL"
+)
+
+var AllPatchFormat = []PatchFormat{
+	PatchFormatPatch,
+	PatchFormatKustomize,
+	PatchFormatHelm,
+	PatchFormatKubectl,
+}
+
+// Patches includes the requested fields of the GraphQL type Patches.
+// The GraphQL type's documentation follows.
+//
+// The open advice of some workloads, as text to apply.
+type Patches struct {
+	// The text. It is empty when there is nothing to change.
+	Text string `json:"text"`
+	// How many workloads have something to change.
+	WorkloadCount int `json:"workloadCount"`
+}
+
+// GetText returns Patches.Text, and is useful for accessing the field via an interface.
+func (v *Patches) GetText() string { return v.Text }
+
+// GetWorkloadCount returns Patches.WorkloadCount, and is useful for accessing the field via an interface.
+func (v *Patches) GetWorkloadCount() int { return v.WorkloadCount }
+
 // Policy includes the GraphQL fields of Policy requested by the fragment Policy.
 // The GraphQL type's documentation follows.
 //
@@ -814,7 +1348,7 @@ func (v *Policy) GetRules() []string { return v.Rules }
 // GetTiers returns Policy.Tiers, and is useful for accessing the field via an interface.
 func (v *Policy) GetTiers() []TierSettings { return v.Tiers }
 
-// Recommendation includes the requested fields of the GraphQL type Recommendation.
+// Recommendation includes the GraphQL fields of Recommendation requested by the fragment Recommendation.
 // The GraphQL type's documentation follows.
 //
 // The advice for one container.
@@ -827,20 +1361,42 @@ type Recommendation struct {
 	Container string `json:"container"`
 	// The workload's kind. Null where no source gave it.
 	Kind *string `json:"kind"`
+	// The workload's team, if a label says.
+	Team *string `json:"team"`
 	// How many replicas ran when it was last seen.
 	Replicas int `json:"replicas"`
 	// The period that was read, which ends with the cluster's newest usage.
 	Window fleet.Window `json:"window"`
 	// How many days its history spans within that period.
 	HistoryDays float64 `json:"historyDays"`
+	// Whether it asks for anything.
+	Status RecommendationStatus `json:"status"`
 	// How far the advice can be trusted.
 	Confidence Confidence `json:"confidence"`
 	// Why advice is missing. Null when it is not.
 	Declined *string `json:"declined"`
+	// The tier that it is sized for: `critical`, `standard`, `batch` or `best-effort`.
+	Tier string `json:"tier"`
+	// Why that tier.
+	TierReason string `json:"tierReason"`
+	// The pod's QoS class today: `Guaranteed`, `Burstable` or `BestEffort`.
+	CurrentQosClass string `json:"currentQosClass"`
+	// Its class with the advice for all of its containers.
+	QosClass string `json:"qosClass"`
 	// CPU. Null where the history is too thin.
 	Cpu *CPUAdvice `json:"cpu"`
 	// Memory. Null where the history is too thin.
 	Memory *MemoryAdvice `json:"memory"`
+	// What to set the workload's HPA to. It is on the container that uses the most CPU, and null elsewhere.
+	Hpa *HPAAdvice `json:"hpa"`
+	// What to know beside the numbers.
+	Findings []Finding `json:"findings"`
+	// How it would have fared on days that it was not fitted to. Null with too little history.
+	Backtest *Backtest `json:"backtest"`
+	// The owner's dismissal or snooze, while it holds.
+	Decision *RecommendationDecision `json:"decision"`
+	// What followed the advice that was applied within the window, oldest first.
+	Outcomes []Outcome `json:"outcomes"`
 }
 
 // GetNamespace returns Recommendation.Namespace, and is useful for accessing the field via an interface.
@@ -855,6 +1411,9 @@ func (v *Recommendation) GetContainer() string { return v.Container }
 // GetKind returns Recommendation.Kind, and is useful for accessing the field via an interface.
 func (v *Recommendation) GetKind() *string { return v.Kind }
 
+// GetTeam returns Recommendation.Team, and is useful for accessing the field via an interface.
+func (v *Recommendation) GetTeam() *string { return v.Team }
+
 // GetReplicas returns Recommendation.Replicas, and is useful for accessing the field via an interface.
 func (v *Recommendation) GetReplicas() int { return v.Replicas }
 
@@ -864,17 +1423,69 @@ func (v *Recommendation) GetWindow() fleet.Window { return v.Window }
 // GetHistoryDays returns Recommendation.HistoryDays, and is useful for accessing the field via an interface.
 func (v *Recommendation) GetHistoryDays() float64 { return v.HistoryDays }
 
+// GetStatus returns Recommendation.Status, and is useful for accessing the field via an interface.
+func (v *Recommendation) GetStatus() RecommendationStatus { return v.Status }
+
 // GetConfidence returns Recommendation.Confidence, and is useful for accessing the field via an interface.
 func (v *Recommendation) GetConfidence() Confidence { return v.Confidence }
 
 // GetDeclined returns Recommendation.Declined, and is useful for accessing the field via an interface.
 func (v *Recommendation) GetDeclined() *string { return v.Declined }
 
+// GetTier returns Recommendation.Tier, and is useful for accessing the field via an interface.
+func (v *Recommendation) GetTier() string { return v.Tier }
+
+// GetTierReason returns Recommendation.TierReason, and is useful for accessing the field via an interface.
+func (v *Recommendation) GetTierReason() string { return v.TierReason }
+
+// GetCurrentQosClass returns Recommendation.CurrentQosClass, and is useful for accessing the field via an interface.
+func (v *Recommendation) GetCurrentQosClass() string { return v.CurrentQosClass }
+
+// GetQosClass returns Recommendation.QosClass, and is useful for accessing the field via an interface.
+func (v *Recommendation) GetQosClass() string { return v.QosClass }
+
 // GetCpu returns Recommendation.Cpu, and is useful for accessing the field via an interface.
 func (v *Recommendation) GetCpu() *CPUAdvice { return v.Cpu }
 
 // GetMemory returns Recommendation.Memory, and is useful for accessing the field via an interface.
 func (v *Recommendation) GetMemory() *MemoryAdvice { return v.Memory }
+
+// GetHpa returns Recommendation.Hpa, and is useful for accessing the field via an interface.
+func (v *Recommendation) GetHpa() *HPAAdvice { return v.Hpa }
+
+// GetFindings returns Recommendation.Findings, and is useful for accessing the field via an interface.
+func (v *Recommendation) GetFindings() []Finding { return v.Findings }
+
+// GetBacktest returns Recommendation.Backtest, and is useful for accessing the field via an interface.
+func (v *Recommendation) GetBacktest() *Backtest { return v.Backtest }
+
+// GetDecision returns Recommendation.Decision, and is useful for accessing the field via an interface.
+func (v *Recommendation) GetDecision() *RecommendationDecision { return v.Decision }
+
+// GetOutcomes returns Recommendation.Outcomes, and is useful for accessing the field via an interface.
+func (v *Recommendation) GetOutcomes() []Outcome { return v.Outcomes }
+
+// RecommendationDecision includes the requested fields of the GraphQL type Decision.
+// The GraphQL type's documentation follows.
+//
+// An owner's word on a recommendation.
+type RecommendationDecision struct {
+	// Why.
+	Reason string `json:"reason"`
+	// When.
+	Made fleet.Time `json:"made"`
+	// When a snooze ends. Null for a dismissal.
+	Until *fleet.Time `json:"until"`
+}
+
+// GetReason returns RecommendationDecision.Reason, and is useful for accessing the field via an interface.
+func (v *RecommendationDecision) GetReason() string { return v.Reason }
+
+// GetMade returns RecommendationDecision.Made, and is useful for accessing the field via an interface.
+func (v *RecommendationDecision) GetMade() fleet.Time { return v.Made }
+
+// GetUntil returns RecommendationDecision.Until, and is useful for accessing the field via an interface.
+func (v *RecommendationDecision) GetUntil() *fleet.Time { return v.Until }
 
 // Conditions on recommendations. All that are given must hold.
 type RecommendationFilter struct {
@@ -888,6 +1499,14 @@ type RecommendationFilter struct {
 	Search *string `json:"search"`
 	// One of these degrees of confidence.
 	Confidence []Confidence `json:"confidence"`
+	// This team.
+	Team *string `json:"team"`
+	// One of these statuses.
+	Status []RecommendationStatus `json:"status"`
+	// At least one of these findings.
+	Findings []FindingCode `json:"findings"`
+	// If true, only those whose earlier advice was applied within the window.
+	Applied *bool `json:"applied"`
 }
 
 // GetNamespace returns RecommendationFilter.Namespace, and is useful for accessing the field via an interface.
@@ -904,6 +1523,18 @@ func (v *RecommendationFilter) GetSearch() *string { return v.Search }
 
 // GetConfidence returns RecommendationFilter.Confidence, and is useful for accessing the field via an interface.
 func (v *RecommendationFilter) GetConfidence() []Confidence { return v.Confidence }
+
+// GetTeam returns RecommendationFilter.Team, and is useful for accessing the field via an interface.
+func (v *RecommendationFilter) GetTeam() *string { return v.Team }
+
+// GetStatus returns RecommendationFilter.Status, and is useful for accessing the field via an interface.
+func (v *RecommendationFilter) GetStatus() []RecommendationStatus { return v.Status }
+
+// GetFindings returns RecommendationFilter.Findings, and is useful for accessing the field via an interface.
+func (v *RecommendationFilter) GetFindings() []FindingCode { return v.Findings }
+
+// GetApplied returns RecommendationFilter.Applied, and is useful for accessing the field via an interface.
+func (v *RecommendationFilter) GetApplied() *bool { return v.Applied }
 
 // An order of recommendations. Ties go by name.
 type RecommendationOrder string
@@ -922,6 +1553,115 @@ var AllRecommendationOrder = []RecommendationOrder{
 	RecommendationOrderNeeded,
 	RecommendationOrderName,
 }
+
+// Whether a recommendation asks for anything.
+type RecommendationStatus string
+
+const (
+	// A change is advised.
+	RecommendationStatusOpen RecommendationStatus = "OPEN"
+	// The advice is too close to today's setting to be worth a rollout.
+	RecommendationStatusUnchanged RecommendationStatus = "UNCHANGED"
+	// There is too little history.
+	RecommendationStatusDeclined RecommendationStatus = "DECLINED"
+	// Its owner has set it aside.
+	RecommendationStatusDismissed RecommendationStatus = "DISMISSED"
+	// Its owner has set it aside for a while.
+	RecommendationStatusSnoozed RecommendationStatus = "SNOOZED"
+)
+
+var AllRecommendationStatus = []RecommendationStatus{
+	RecommendationStatusOpen,
+	RecommendationStatusUnchanged,
+	RecommendationStatusDeclined,
+	RecommendationStatusDismissed,
+	RecommendationStatusSnoozed,
+}
+
+// ReopenResponse is returned by Reopen on success.
+type ReopenResponse struct {
+	// Takes back a dismissal or a snooze.
+	Decided []Recommendation `json:"decided"`
+}
+
+// GetDecided returns ReopenResponse.Decided, and is useful for accessing the field via an interface.
+func (v *ReopenResponse) GetDecided() []Recommendation { return v.Decided }
+
+// ResourceSettings includes the requested fields of the GraphQL type CpuAdvice.
+// The GraphQL type's documentation follows.
+//
+// What to set for CPU.
+type ResourceSettings struct {
+	// The request to set, in millicores.
+	Request int64 `json:"request"`
+	// The limit to set. Null means: set none.
+	Limit *int64 `json:"limit"`
+	// Today's request. Null where none is set or known.
+	CurrentRequest *int64 `json:"currentRequest"`
+	// Today's limit. Null where none is set or known.
+	CurrentLimit *int64 `json:"currentLimit"`
+}
+
+// GetRequest returns ResourceSettings.Request, and is useful for accessing the field via an interface.
+func (v *ResourceSettings) GetRequest() int64 { return v.Request }
+
+// GetLimit returns ResourceSettings.Limit, and is useful for accessing the field via an interface.
+func (v *ResourceSettings) GetLimit() *int64 { return v.Limit }
+
+// GetCurrentRequest returns ResourceSettings.CurrentRequest, and is useful for accessing the field via an interface.
+func (v *ResourceSettings) GetCurrentRequest() *int64 { return v.CurrentRequest }
+
+// GetCurrentLimit returns ResourceSettings.CurrentLimit, and is useful for accessing the field via an interface.
+func (v *ResourceSettings) GetCurrentLimit() *int64 { return v.CurrentLimit }
+
+// Resources includes the GraphQL fields of Resources requested by the fragment Resources.
+// The GraphQL type's documentation follows.
+//
+// A container's requests and limits. Each is null where none is set or known.
+type Resources struct {
+	// The CPU request, in millicores.
+	CpuRequestMillis *int64 `json:"cpuRequestMillis"`
+	// The CPU limit, in millicores.
+	CpuLimitMillis *int64 `json:"cpuLimitMillis"`
+	// The memory request.
+	MemoryRequestBytes *int64 `json:"memoryRequestBytes"`
+	// The memory limit.
+	MemoryLimitBytes *int64 `json:"memoryLimitBytes"`
+}
+
+// GetCpuRequestMillis returns Resources.CpuRequestMillis, and is useful for accessing the field via an interface.
+func (v *Resources) GetCpuRequestMillis() *int64 { return v.CpuRequestMillis }
+
+// GetCpuLimitMillis returns Resources.CpuLimitMillis, and is useful for accessing the field via an interface.
+func (v *Resources) GetCpuLimitMillis() *int64 { return v.CpuLimitMillis }
+
+// GetMemoryRequestBytes returns Resources.MemoryRequestBytes, and is useful for accessing the field via an interface.
+func (v *Resources) GetMemoryRequestBytes() *int64 { return v.MemoryRequestBytes }
+
+// GetMemoryLimitBytes returns Resources.MemoryLimitBytes, and is useful for accessing the field via an interface.
+func (v *Resources) GetMemoryLimitBytes() *int64 { return v.MemoryLimitBytes }
+
+// ScalingSettings includes the requested fields of the GraphQL type HpaSetting.
+// The GraphQL type's documentation follows.
+//
+// An autoscaler's setting.
+type ScalingSettings struct {
+	// Its CPU target, in percent of requests.
+	Target int `json:"target"`
+	// Its fewest replicas.
+	Min int `json:"min"`
+	// Its most.
+	Max int `json:"max"`
+}
+
+// GetTarget returns ScalingSettings.Target, and is useful for accessing the field via an interface.
+func (v *ScalingSettings) GetTarget() int { return v.Target }
+
+// GetMin returns ScalingSettings.Min, and is useful for accessing the field via an interface.
+func (v *ScalingSettings) GetMin() int { return v.Min }
+
+// GetMax returns ScalingSettings.Max, and is useful for accessing the field via an interface.
+func (v *ScalingSettings) GetMax() int { return v.Max }
 
 // A part of a cluster: a pool, or a namespace and optionally a workload and container in it.
 type ScopeInput struct {
@@ -946,6 +1686,62 @@ func (v *ScopeInput) GetWorkload() *string { return v.Workload }
 
 // GetContainer returns ScopeInput.Container, and is useful for accessing the field via an interface.
 func (v *ScopeInput) GetContainer() *string { return v.Container }
+
+// Score includes the GraphQL fields of Score requested by the fragment Score.
+// The GraphQL type's documentation follows.
+//
+// How one resource's requests fared.
+type Score struct {
+	// The requests, summed across replicas, in millicores or bytes.
+	Reserved int64 `json:"reserved"`
+	// With the requests as they are.
+	AsAdvised ScoreAsAdvisedRisk `json:"asAdvised"`
+	// With them all scaled so that they sum to Headroom's: the fair comparison.
+	AtEqualTotal ScoreAtEqualTotalRisk `json:"atEqualTotal"`
+}
+
+// GetReserved returns Score.Reserved, and is useful for accessing the field via an interface.
+func (v *Score) GetReserved() int64 { return v.Reserved }
+
+// GetAsAdvised returns Score.AsAdvised, and is useful for accessing the field via an interface.
+func (v *Score) GetAsAdvised() ScoreAsAdvisedRisk { return v.AsAdvised }
+
+// GetAtEqualTotal returns Score.AtEqualTotal, and is useful for accessing the field via an interface.
+func (v *Score) GetAtEqualTotal() ScoreAtEqualTotalRisk { return v.AtEqualTotal }
+
+// ScoreAsAdvisedRisk includes the requested fields of the GraphQL type Risk.
+// The GraphQL type's documentation follows.
+//
+// How requests were passed.
+type ScoreAsAdvisedRisk struct {
+	// The mean container's share of readings above its request: five-minute means of CPU, daily peaks of memory.
+	Breaches float64 `json:"breaches"`
+	// The share of all demand that lay above requests.
+	Shortfall float64 `json:"shortfall"`
+}
+
+// GetBreaches returns ScoreAsAdvisedRisk.Breaches, and is useful for accessing the field via an interface.
+func (v *ScoreAsAdvisedRisk) GetBreaches() float64 { return v.Breaches }
+
+// GetShortfall returns ScoreAsAdvisedRisk.Shortfall, and is useful for accessing the field via an interface.
+func (v *ScoreAsAdvisedRisk) GetShortfall() float64 { return v.Shortfall }
+
+// ScoreAtEqualTotalRisk includes the requested fields of the GraphQL type Risk.
+// The GraphQL type's documentation follows.
+//
+// How requests were passed.
+type ScoreAtEqualTotalRisk struct {
+	// The mean container's share of readings above its request: five-minute means of CPU, daily peaks of memory.
+	Breaches float64 `json:"breaches"`
+	// The share of all demand that lay above requests.
+	Shortfall float64 `json:"shortfall"`
+}
+
+// GetBreaches returns ScoreAtEqualTotalRisk.Breaches, and is useful for accessing the field via an interface.
+func (v *ScoreAtEqualTotalRisk) GetBreaches() float64 { return v.Breaches }
+
+// GetShortfall returns ScoreAtEqualTotalRisk.Shortfall, and is useful for accessing the field via an interface.
+func (v *ScoreAtEqualTotalRisk) GetShortfall() float64 { return v.Shortfall }
 
 // SignalHealth includes the requested fields of the GraphQL type SignalHealth.
 // The GraphQL type's documentation follows.
@@ -999,6 +1795,15 @@ var AllSignalStatus = []SignalStatus{
 	SignalStatusMissing,
 	SignalStatusNotNeeded,
 }
+
+// SnoozeResponse is returned by Snooze on success.
+type SnoozeResponse struct {
+	// Sets a recommendation aside for a while. Patches leave it out.
+	Decided []Recommendation `json:"decided"`
+}
+
+// GetDecided returns SnoozeResponse.Decided, and is useful for accessing the field via an interface.
+func (v *SnoozeResponse) GetDecided() []Recommendation { return v.Decided }
 
 // Step includes the GraphQL fields of Step requested by the fragment Step.
 // The GraphQL type's documentation follows.
@@ -1079,6 +1884,38 @@ func (v *TierSettings) GetCpuLimit() string { return v.CpuLimit }
 // GetMaxStep returns TierSettings.MaxStep, and is useful for accessing the field via an interface.
 func (v *TierSettings) GetMaxStep() *float64 { return v.MaxStep }
 
+// Trial includes the GraphQL fields of Trial requested by the fragment Trial.
+// The GraphQL type's documentation follows.
+//
+// How one setting would have fared.
+type Trial struct {
+	// The setting.
+	Resources Resources `json:"resources"`
+	// The share of time in which a replica's CPU was above the request.
+	TimeAboveRequest float64 `json:"timeAboveRequest"`
+	// The share of time in which the CPU limit would have throttled it.
+	ThrottledTime float64 `json:"throttledTime"`
+	// The days on which memory peaked above the request.
+	DaysAboveRequest int `json:"daysAboveRequest"`
+	// The days on which the memory limit would have killed it.
+	OomDays int `json:"oomDays"`
+}
+
+// GetResources returns Trial.Resources, and is useful for accessing the field via an interface.
+func (v *Trial) GetResources() Resources { return v.Resources }
+
+// GetTimeAboveRequest returns Trial.TimeAboveRequest, and is useful for accessing the field via an interface.
+func (v *Trial) GetTimeAboveRequest() float64 { return v.TimeAboveRequest }
+
+// GetThrottledTime returns Trial.ThrottledTime, and is useful for accessing the field via an interface.
+func (v *Trial) GetThrottledTime() float64 { return v.ThrottledTime }
+
+// GetDaysAboveRequest returns Trial.DaysAboveRequest, and is useful for accessing the field via an interface.
+func (v *Trial) GetDaysAboveRequest() int { return v.DaysAboveRequest }
+
+// GetOomDays returns Trial.OomDays, and is useful for accessing the field via an interface.
+func (v *Trial) GetOomDays() int { return v.OomDays }
+
 // __ApplyPolicyInput is used internally by genqlient
 type __ApplyPolicyInput struct {
 	Yaml   string `json:"yaml"`
@@ -1118,6 +1955,30 @@ func (v *__DeleteRangeInput) GetFrom() fleet.Time { return v.From }
 
 // GetTo returns __DeleteRangeInput.To, and is useful for accessing the field via an interface.
 func (v *__DeleteRangeInput) GetTo() fleet.Time { return v.To }
+
+// __DismissInput is used internally by genqlient
+type __DismissInput struct {
+	Cluster string     `json:"cluster"`
+	Scope   ScopeInput `json:"scope"`
+	Reason  string     `json:"reason"`
+}
+
+// GetCluster returns __DismissInput.Cluster, and is useful for accessing the field via an interface.
+func (v *__DismissInput) GetCluster() string { return v.Cluster }
+
+// GetScope returns __DismissInput.Scope, and is useful for accessing the field via an interface.
+func (v *__DismissInput) GetScope() ScopeInput { return v.Scope }
+
+// GetReason returns __DismissInput.Reason, and is useful for accessing the field via an interface.
+func (v *__DismissInput) GetReason() string { return v.Reason }
+
+// __GetBacktestInput is used internally by genqlient
+type __GetBacktestInput struct {
+	Cluster string `json:"cluster"`
+}
+
+// GetCluster returns __GetBacktestInput.Cluster, and is useful for accessing the field via an interface.
+func (v *__GetBacktestInput) GetCluster() string { return v.Cluster }
 
 // __GetGapBreakdownInput is used internally by genqlient
 type __GetGapBreakdownInput struct {
@@ -1199,6 +2060,22 @@ type __GetHealthInput struct {
 // GetCluster returns __GetHealthInput.Cluster, and is useful for accessing the field via an interface.
 func (v *__GetHealthInput) GetCluster() string { return v.Cluster }
 
+// __GetPatchesInput is used internally by genqlient
+type __GetPatchesInput struct {
+	Cluster string       `json:"cluster"`
+	Format  PatchFormat  `json:"format"`
+	Filter  *PatchFilter `json:"filter"`
+}
+
+// GetCluster returns __GetPatchesInput.Cluster, and is useful for accessing the field via an interface.
+func (v *__GetPatchesInput) GetCluster() string { return v.Cluster }
+
+// GetFormat returns __GetPatchesInput.Format, and is useful for accessing the field via an interface.
+func (v *__GetPatchesInput) GetFormat() PatchFormat { return v.Format }
+
+// GetFilter returns __GetPatchesInput.Filter, and is useful for accessing the field via an interface.
+func (v *__GetPatchesInput) GetFilter() *PatchFilter { return v.Filter }
+
 // __GetPulledInput is used internally by genqlient
 type __GetPulledInput struct {
 	Source string `json:"source"`
@@ -1254,6 +2131,54 @@ func (v *__ListRecommendationsInput) GetFirst() int { return v.First }
 
 // GetAfter returns __ListRecommendationsInput.After, and is useful for accessing the field via an interface.
 func (v *__ListRecommendationsInput) GetAfter() *string { return v.After }
+
+// __ListSettingsInput is used internally by genqlient
+type __ListSettingsInput struct {
+	Cluster string  `json:"cluster"`
+	First   int     `json:"first"`
+	After   *string `json:"after"`
+}
+
+// GetCluster returns __ListSettingsInput.Cluster, and is useful for accessing the field via an interface.
+func (v *__ListSettingsInput) GetCluster() string { return v.Cluster }
+
+// GetFirst returns __ListSettingsInput.First, and is useful for accessing the field via an interface.
+func (v *__ListSettingsInput) GetFirst() int { return v.First }
+
+// GetAfter returns __ListSettingsInput.After, and is useful for accessing the field via an interface.
+func (v *__ListSettingsInput) GetAfter() *string { return v.After }
+
+// __ReopenInput is used internally by genqlient
+type __ReopenInput struct {
+	Cluster string     `json:"cluster"`
+	Scope   ScopeInput `json:"scope"`
+}
+
+// GetCluster returns __ReopenInput.Cluster, and is useful for accessing the field via an interface.
+func (v *__ReopenInput) GetCluster() string { return v.Cluster }
+
+// GetScope returns __ReopenInput.Scope, and is useful for accessing the field via an interface.
+func (v *__ReopenInput) GetScope() ScopeInput { return v.Scope }
+
+// __SnoozeInput is used internally by genqlient
+type __SnoozeInput struct {
+	Cluster  string     `json:"cluster"`
+	Scope    ScopeInput `json:"scope"`
+	Reason   string     `json:"reason"`
+	Duration string     `json:"duration"`
+}
+
+// GetCluster returns __SnoozeInput.Cluster, and is useful for accessing the field via an interface.
+func (v *__SnoozeInput) GetCluster() string { return v.Cluster }
+
+// GetScope returns __SnoozeInput.Scope, and is useful for accessing the field via an interface.
+func (v *__SnoozeInput) GetScope() ScopeInput { return v.Scope }
+
+// GetReason returns __SnoozeInput.Reason, and is useful for accessing the field via an interface.
+func (v *__SnoozeInput) GetReason() string { return v.Reason }
+
+// GetDuration returns __SnoozeInput.Duration, and is useful for accessing the field via an interface.
+func (v *__SnoozeInput) GetDuration() string { return v.Duration }
 
 // The mutation executed by ApplyPolicy.
 const ApplyPolicy_Operation = `
@@ -1371,6 +2296,223 @@ func DeleteRange(
 	}
 
 	data_ = &DeleteRangeResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The mutation executed by Dismiss.
+const Dismiss_Operation = `
+mutation Dismiss ($cluster: String!, $scope: ScopeInput!, $reason: String!) {
+	decided: dismissRecommendation(cluster: $cluster, scope: $scope, reason: $reason) {
+		... Recommendation
+	}
+}
+fragment Recommendation on Recommendation {
+	namespace
+	workload
+	container
+	kind
+	team
+	replicas
+	window {
+		from
+		to
+	}
+	historyDays
+	status
+	confidence
+	declined
+	tier
+	tierReason
+	currentQosClass
+	qosClass
+	cpu {
+		requestMillis
+		limitMillis
+		currentRequestMillis
+		currentLimitMillis
+		steps {
+			... Step
+		}
+	}
+	memory {
+		requestBytes
+		limitBytes
+		currentRequestBytes
+		currentLimitBytes
+		steps {
+			... Step
+		}
+	}
+	hpa {
+		name
+		current {
+			... HPASetting
+		}
+		advised {
+			... HPASetting
+		}
+		today {
+			... HPAReplay
+		}
+		withAdvice {
+			... HPAReplay
+		}
+	}
+	findings {
+		code
+		message
+	}
+	backtest {
+		window {
+			from
+			to
+		}
+		current {
+			... Trial
+		}
+		advised {
+			... Trial
+		}
+	}
+	decision {
+		reason
+		made
+		until
+	}
+	outcomes {
+		advisedAt
+		appliedAt
+		freedMillis
+		freedBytes
+		oomKills
+		throttledTime
+		harmed
+	}
+}
+fragment Step on Step {
+	name
+	reason
+	request
+	limit
+}
+fragment HPASetting on HpaSetting {
+	targetUtilization
+	minReplicas
+	maxReplicas
+}
+fragment HPAReplay on HpaReplay {
+	meanReplicas
+	peakReplicas
+	meanRequestedMillis
+	timeAtMax
+	timeAboveRequest
+}
+fragment Trial on Trial {
+	resources {
+		... Resources
+	}
+	timeAboveRequest
+	throttledTime
+	daysAboveRequest
+	oomDays
+}
+fragment Resources on Resources {
+	cpuRequestMillis
+	cpuLimitMillis
+	memoryRequestBytes
+	memoryLimitBytes
+}
+`
+
+func Dismiss(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	cluster string,
+	scope ScopeInput,
+	reason string,
+) (data_ *DismissResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "Dismiss",
+		Query:  Dismiss_Operation,
+		Variables: &__DismissInput{
+			Cluster: cluster,
+			Scope:   scope,
+			Reason:  reason,
+		},
+	}
+
+	data_ = &DismissResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The query executed by GetBacktest.
+const GetBacktest_Operation = `
+query GetBacktest ($cluster: String!) {
+	cluster(name: $cluster) {
+		synthetic
+		backtest {
+			window {
+				from
+				to
+			}
+			containers
+			methods {
+				name
+				cpu {
+					... Score
+				}
+				memory {
+					... Score
+				}
+				memoryLimitBytes
+				killed
+			}
+		}
+	}
+}
+fragment Score on Score {
+	reserved
+	asAdvised {
+		breaches
+		shortfall
+	}
+	atEqualTotal {
+		breaches
+		shortfall
+	}
+}
+`
+
+func GetBacktest(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	cluster string,
+) (data_ *GetBacktestResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "GetBacktest",
+		Query:  GetBacktest_Operation,
+		Variables: &__GetBacktestInput{
+			Cluster: cluster,
+		},
+	}
+
+	data_ = &GetBacktestResponse{}
 	resp_ := &graphql.Response{Data: data_}
 
 	err_ = client_.MakeRequest(
@@ -1697,6 +2839,47 @@ func GetHealth(
 	return data_, err_
 }
 
+// The query executed by GetPatches.
+const GetPatches_Operation = `
+query GetPatches ($cluster: String!, $format: PatchFormat!, $filter: PatchFilter) {
+	cluster(name: $cluster) {
+		patches(format: $format, filter: $filter) {
+			text
+			workloadCount
+		}
+	}
+}
+`
+
+func GetPatches(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	cluster string,
+	format PatchFormat,
+	filter *PatchFilter,
+) (data_ *GetPatchesResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "GetPatches",
+		Query:  GetPatches_Operation,
+		Variables: &__GetPatchesInput{
+			Cluster: cluster,
+			Format:  format,
+			Filter:  filter,
+		},
+	}
+
+	data_ = &GetPatchesResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
 // The query executed by GetPolicy.
 const GetPolicy_Operation = `
 query GetPolicy {
@@ -1888,36 +3071,7 @@ query ListRecommendations ($cluster: String!, $filter: RecommendationFilter, $or
 		synthetic
 		recommendations(filter: $filter, orderBy: $orderBy, first: $first, after: $after) {
 			nodes {
-				namespace
-				workload
-				container
-				kind
-				replicas
-				window {
-					from
-					to
-				}
-				historyDays
-				confidence
-				declined
-				cpu {
-					requestMillis
-					limitMillis
-					currentRequestMillis
-					currentLimitMillis
-					steps {
-						... Step
-					}
-				}
-				memory {
-					requestBytes
-					limitBytes
-					currentRequestBytes
-					currentLimitBytes
-					steps {
-						... Step
-					}
-				}
+				... Recommendation
 			}
 			pageInfo {
 				hasNextPage
@@ -1927,11 +3081,121 @@ query ListRecommendations ($cluster: String!, $filter: RecommendationFilter, $or
 		}
 	}
 }
+fragment Recommendation on Recommendation {
+	namespace
+	workload
+	container
+	kind
+	team
+	replicas
+	window {
+		from
+		to
+	}
+	historyDays
+	status
+	confidence
+	declined
+	tier
+	tierReason
+	currentQosClass
+	qosClass
+	cpu {
+		requestMillis
+		limitMillis
+		currentRequestMillis
+		currentLimitMillis
+		steps {
+			... Step
+		}
+	}
+	memory {
+		requestBytes
+		limitBytes
+		currentRequestBytes
+		currentLimitBytes
+		steps {
+			... Step
+		}
+	}
+	hpa {
+		name
+		current {
+			... HPASetting
+		}
+		advised {
+			... HPASetting
+		}
+		today {
+			... HPAReplay
+		}
+		withAdvice {
+			... HPAReplay
+		}
+	}
+	findings {
+		code
+		message
+	}
+	backtest {
+		window {
+			from
+			to
+		}
+		current {
+			... Trial
+		}
+		advised {
+			... Trial
+		}
+	}
+	decision {
+		reason
+		made
+		until
+	}
+	outcomes {
+		advisedAt
+		appliedAt
+		freedMillis
+		freedBytes
+		oomKills
+		throttledTime
+		harmed
+	}
+}
 fragment Step on Step {
 	name
 	reason
 	request
 	limit
+}
+fragment HPASetting on HpaSetting {
+	targetUtilization
+	minReplicas
+	maxReplicas
+}
+fragment HPAReplay on HpaReplay {
+	meanReplicas
+	peakReplicas
+	meanRequestedMillis
+	timeAtMax
+	timeAboveRequest
+}
+fragment Trial on Trial {
+	resources {
+		... Resources
+	}
+	timeAboveRequest
+	throttledTime
+	daysAboveRequest
+	oomDays
+}
+fragment Resources on Resources {
+	cpuRequestMillis
+	cpuLimitMillis
+	memoryRequestBytes
+	memoryLimitBytes
 }
 `
 
@@ -1957,6 +3221,390 @@ func ListRecommendations(
 	}
 
 	data_ = &ListRecommendationsResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The query executed by ListSettings.
+const ListSettings_Operation = `
+query ListSettings ($cluster: String!, $first: Int!, $after: String) {
+	cluster(name: $cluster) {
+		recommendations(orderBy: NAME, first: $first, after: $after) {
+			nodes {
+				namespace
+				workload
+				container
+				kind
+				sidecar
+				status
+				cpu {
+					request: requestMillis
+					limit: limitMillis
+					currentRequest: currentRequestMillis
+					currentLimit: currentLimitMillis
+				}
+				memory {
+					request: requestBytes
+					limit: limitBytes
+					currentRequest: currentRequestBytes
+					currentLimit: currentLimitBytes
+				}
+				hpa {
+					name
+					current {
+						target: targetUtilization
+						min: minReplicas
+						max: maxReplicas
+					}
+					advised {
+						target: targetUtilization
+						min: minReplicas
+						max: maxReplicas
+					}
+				}
+			}
+			pageInfo {
+				hasNextPage
+				endCursor
+			}
+		}
+	}
+}
+`
+
+func ListSettings(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	cluster string,
+	first int,
+	after *string,
+) (data_ *ListSettingsResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "ListSettings",
+		Query:  ListSettings_Operation,
+		Variables: &__ListSettingsInput{
+			Cluster: cluster,
+			First:   first,
+			After:   after,
+		},
+	}
+
+	data_ = &ListSettingsResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The mutation executed by Reopen.
+const Reopen_Operation = `
+mutation Reopen ($cluster: String!, $scope: ScopeInput!) {
+	decided: reopenRecommendation(cluster: $cluster, scope: $scope) {
+		... Recommendation
+	}
+}
+fragment Recommendation on Recommendation {
+	namespace
+	workload
+	container
+	kind
+	team
+	replicas
+	window {
+		from
+		to
+	}
+	historyDays
+	status
+	confidence
+	declined
+	tier
+	tierReason
+	currentQosClass
+	qosClass
+	cpu {
+		requestMillis
+		limitMillis
+		currentRequestMillis
+		currentLimitMillis
+		steps {
+			... Step
+		}
+	}
+	memory {
+		requestBytes
+		limitBytes
+		currentRequestBytes
+		currentLimitBytes
+		steps {
+			... Step
+		}
+	}
+	hpa {
+		name
+		current {
+			... HPASetting
+		}
+		advised {
+			... HPASetting
+		}
+		today {
+			... HPAReplay
+		}
+		withAdvice {
+			... HPAReplay
+		}
+	}
+	findings {
+		code
+		message
+	}
+	backtest {
+		window {
+			from
+			to
+		}
+		current {
+			... Trial
+		}
+		advised {
+			... Trial
+		}
+	}
+	decision {
+		reason
+		made
+		until
+	}
+	outcomes {
+		advisedAt
+		appliedAt
+		freedMillis
+		freedBytes
+		oomKills
+		throttledTime
+		harmed
+	}
+}
+fragment Step on Step {
+	name
+	reason
+	request
+	limit
+}
+fragment HPASetting on HpaSetting {
+	targetUtilization
+	minReplicas
+	maxReplicas
+}
+fragment HPAReplay on HpaReplay {
+	meanReplicas
+	peakReplicas
+	meanRequestedMillis
+	timeAtMax
+	timeAboveRequest
+}
+fragment Trial on Trial {
+	resources {
+		... Resources
+	}
+	timeAboveRequest
+	throttledTime
+	daysAboveRequest
+	oomDays
+}
+fragment Resources on Resources {
+	cpuRequestMillis
+	cpuLimitMillis
+	memoryRequestBytes
+	memoryLimitBytes
+}
+`
+
+func Reopen(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	cluster string,
+	scope ScopeInput,
+) (data_ *ReopenResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "Reopen",
+		Query:  Reopen_Operation,
+		Variables: &__ReopenInput{
+			Cluster: cluster,
+			Scope:   scope,
+		},
+	}
+
+	data_ = &ReopenResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The mutation executed by Snooze.
+const Snooze_Operation = `
+mutation Snooze ($cluster: String!, $scope: ScopeInput!, $reason: String!, $duration: Duration!) {
+	decided: snoozeRecommendation(cluster: $cluster, scope: $scope, reason: $reason, duration: $duration) {
+		... Recommendation
+	}
+}
+fragment Recommendation on Recommendation {
+	namespace
+	workload
+	container
+	kind
+	team
+	replicas
+	window {
+		from
+		to
+	}
+	historyDays
+	status
+	confidence
+	declined
+	tier
+	tierReason
+	currentQosClass
+	qosClass
+	cpu {
+		requestMillis
+		limitMillis
+		currentRequestMillis
+		currentLimitMillis
+		steps {
+			... Step
+		}
+	}
+	memory {
+		requestBytes
+		limitBytes
+		currentRequestBytes
+		currentLimitBytes
+		steps {
+			... Step
+		}
+	}
+	hpa {
+		name
+		current {
+			... HPASetting
+		}
+		advised {
+			... HPASetting
+		}
+		today {
+			... HPAReplay
+		}
+		withAdvice {
+			... HPAReplay
+		}
+	}
+	findings {
+		code
+		message
+	}
+	backtest {
+		window {
+			from
+			to
+		}
+		current {
+			... Trial
+		}
+		advised {
+			... Trial
+		}
+	}
+	decision {
+		reason
+		made
+		until
+	}
+	outcomes {
+		advisedAt
+		appliedAt
+		freedMillis
+		freedBytes
+		oomKills
+		throttledTime
+		harmed
+	}
+}
+fragment Step on Step {
+	name
+	reason
+	request
+	limit
+}
+fragment HPASetting on HpaSetting {
+	targetUtilization
+	minReplicas
+	maxReplicas
+}
+fragment HPAReplay on HpaReplay {
+	meanReplicas
+	peakReplicas
+	meanRequestedMillis
+	timeAtMax
+	timeAboveRequest
+}
+fragment Trial on Trial {
+	resources {
+		... Resources
+	}
+	timeAboveRequest
+	throttledTime
+	daysAboveRequest
+	oomDays
+}
+fragment Resources on Resources {
+	cpuRequestMillis
+	cpuLimitMillis
+	memoryRequestBytes
+	memoryLimitBytes
+}
+`
+
+func Snooze(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	cluster string,
+	scope ScopeInput,
+	reason string,
+	duration string,
+) (data_ *SnoozeResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "Snooze",
+		Query:  Snooze_Operation,
+		Variables: &__SnoozeInput{
+			Cluster:  cluster,
+			Scope:    scope,
+			Reason:   reason,
+			Duration: duration,
+		},
+	}
+
+	data_ = &SnoozeResponse{}
 	resp_ := &graphql.Response{Data: data_}
 
 	err_ = client_.MakeRequest(

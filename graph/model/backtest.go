@@ -1,0 +1,60 @@
+package model
+
+import (
+	"context"
+
+	"github.com/headroom-dev/headroom/internal/fleet"
+	"github.com/headroom-dev/headroom/recommend"
+)
+
+// Backtest is the type of that name.
+type Backtest struct {
+	Window           fleet.Window
+	Current, Advised Trial
+}
+
+// Trial is the type of that name.
+type Trial struct {
+	recommend.Trial
+	Resources Resources
+}
+
+// Backtest resolves Recommendation.backtest.
+func (r *Recommendation) Backtest() *Backtest {
+	b := r.Recommendation.Backtest
+	if b == nil {
+		return nil
+	}
+	trial := func(t recommend.Trial) Trial { return Trial{t, newResources(t.CPU, t.Memory)} }
+	return &Backtest{b.Window, trial(b.Current), trial(b.Advised)}
+}
+
+// ClusterBacktest is the type of that name.
+type ClusterBacktest struct {
+	Window     fleet.Window
+	Containers int
+	Methods    []MethodScore
+}
+
+// MethodScore is the type of that name.
+type MethodScore struct {
+	Name             string
+	CPU, Memory      recommend.Score
+	MemoryLimitBytes *int64
+	Killed           *int
+}
+
+// Backtest resolves Cluster.backtest.
+func (c *Cluster) Backtest(ctx context.Context) (*ClusterBacktest, error) {
+	comparison, err := c.cluster.Backtest(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return &ClusterBacktest{comparison.Window, comparison.Containers, mapped(comparison.Methods, func(m *recommend.MethodScore) MethodScore {
+		score := MethodScore{Name: m.Name, CPU: m.CPU, Memory: m.Memory, MemoryLimitBytes: orNull(m.MemoryLimits)}
+		if m.MemoryLimits > 0 {
+			score.Killed = &m.Killed
+		}
+		return score
+	})}, nil
+}

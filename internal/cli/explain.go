@@ -1,0 +1,72 @@
+package cli
+
+import (
+	"fmt"
+
+	"github.com/headroom-dev/headroom/internal/cli/client"
+	"github.com/headroom-dev/headroom/internal/cli/render"
+	"github.com/headroom-dev/headroom/internal/fleet"
+)
+
+// explain writes all that is behind one recommendation.
+func explain(page *render.Page, r client.Recommendation) {
+	page.Gap()
+	page.Line("%s: %s", nameOf(r), standing(r))
+	page.Line("  %s, %g days of history, confidence %s, QoS class %s", render.Plural(r.Replicas, "replica"), r.HistoryDays, render.Words(r.Confidence), arrow(r.CurrentQosClass, r.QosClass))
+	page.Line("  Tier %s. %s", r.Tier, r.TierReason)
+	if r.Declined != nil {
+		page.Line("  %s", *r.Declined)
+	}
+	for _, finding := range r.Findings {
+		page.Line("  ! %s", finding.Message)
+	}
+	for _, a := range adviceOf(r) {
+		if a.request == nil {
+			continue
+		}
+		page.Gap()
+		page.Line("  %s: request %s, limit %s", a.title, a.changes()[0], a.changes()[1])
+		page.Table([]string{"  ", "STEP", ">REQUEST", ">LIMIT", "WHY"}, mapped(a.steps, func(step client.Step) []string {
+			return []string{"", step.Name, quantity(a.resource, &step.Request), quantity(a.resource, step.Limit), step.Reason}
+		}))
+	}
+	if r.Hpa != nil {
+		explainHPA(page, r.Hpa)
+	}
+	if r.Backtest != nil {
+		explainBacktest(page, r.Backtest)
+	}
+	for _, o := range r.Outcomes {
+		page.Gap()
+		page.Line("  %s", outcomeText(o))
+	}
+}
+
+func outcomeText(o client.Outcome) string {
+	return fmt.Sprintf("Advice applied on %s freed %s and %s. Since then: %s, throttled %s of the time.", render.Moment(o.AppliedAt),
+		described(fleet.CPU, &o.FreedMillis), described(fleet.Memory, &o.FreedBytes), render.Plural(o.OomKills, "OOM kill"), render.Percent(&o.ThrottledTime))
+}
+
+func explainHPA(page *render.Page, h *client.HPAAdvice) {
+	was, is := h.Current, h.Advised
+	page.Gap()
+	page.Line("  HPA %s: target %s%%, minimum %s, maximum %s", h.Name,
+		arrow(was.TargetUtilization, is.TargetUtilization), arrow(was.MinReplicas, is.MinReplicas), arrow(was.MaxReplicas, is.MaxReplicas))
+	row := func(name string, r client.HPAReplay) []string {
+		return []string{"", name, render.Number(&r.MeanReplicas), render.Count(r.PeakReplicas), fleet.CPU.Describe(r.MeanRequestedMillis),
+			render.Percent(&r.TimeAtMax), render.Percent(&r.TimeAboveRequest)}
+	}
+	page.Table([]string{"  ", "REPLAY", ">MEAN REPLICAS", ">PEAK", ">REQUESTED", ">AT MAXIMUM", ">ABOVE REQUEST"}, [][]string{row("today", h.Today), row("advised", h.WithAdvice)})
+}
+
+func explainBacktest(page *render.Page, b *client.Backtest) {
+	page.Gap()
+	page.Line("  Backtest on %s, which the advice here was not fitted to", render.Period(b.Window))
+	row := func(name string, t client.Trial) []string {
+		r := t.Resources
+		return []string{"", name,
+			quantity(fleet.CPU, r.CpuRequestMillis) + " / " + quantity(fleet.CPU, r.CpuLimitMillis), render.Percent(&t.TimeAboveRequest), render.Percent(&t.ThrottledTime),
+			quantity(fleet.Memory, r.MemoryRequestBytes) + " / " + quantity(fleet.Memory, r.MemoryLimitBytes), render.Count(t.DaysAboveRequest), render.Count(t.OomDays)}
+	}
+	page.Table([]string{"  ", "SETTING", "CPU", ">ABOVE REQUEST", ">THROTTLED", "MEMORY", ">DAYS ABOVE", ">DAYS KILLED"}, [][]string{row("today", b.Current), row("advised", b.Advised)})
+}

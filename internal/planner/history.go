@@ -1,0 +1,73 @@
+package planner
+
+import (
+	"context"
+	"runtime"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/headroom-dev/headroom/analytics/inventory"
+	"github.com/headroom-dev/headroom/internal/fleet"
+	"github.com/headroom-dev/headroom/recommend"
+	"github.com/headroom-dev/headroom/recommend/policy"
+)
+
+const (
+	// History is read for whole workloads, about this many container-days at a time: some 40 MB.
+	containerDaysPerRead = 4000
+	mostReaders          = 4
+)
+
+// eachHistory visits, several at once, every workload that ran within the lookback.
+func (c *Cluster) eachHistory(ctx context.Context, rules *policy.Policy, visit func(recommend.History)) error {
+	inv, err := c.Inventory(ctx)
+	if err != nil {
+		return err
+	}
+	window := c.Last(recommend.Lookback)
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(min(runtime.GOMAXPROCS(0), mostReaders))
+	for _, read := range reads(inv.Workloads, window) {
+		group.Go(func() error {
+			days := map[*inventory.Workload][]*fleet.SlotDay{}
+			err := c.planner.store.EachSlotDayOf(ctx, c.ClusterID, read.pods, recommend.Signals, window.Intersect(c.Observed), func(day *fleet.SlotDay) error {
+				if replica := inv.Replica(day.Instance); replica != nil {
+					days[replica.Of.Owner] = append(days[replica.Of.Owner], day)
+				}
+				return nil
+			})
+			for i := 0; i < len(read.workloads) && err == nil; i++ {
+				visit(recommend.History{Workload: read.workloads[i], Inventory: inv, Window: window, Days: days[read.workloads[i]], Policy: rules})
+			}
+			return err
+		})
+	}
+	return group.Wait()
+}
+
+// read is some workloads whose history is loaded together.
+type read struct {
+	workloads     []*inventory.Workload
+	pods          []fleet.Instance
+	containerDays int
+}
+
+func reads(workloads []*inventory.Workload, window fleet.Window) (all []*read) {
+	for _, workload := range workloads {
+		if workload.Seen.Intersect(window).Empty() {
+			continue
+		}
+		if len(all) == 0 || all[len(all)-1].containerDays >= containerDaysPerRead {
+			all = append(all, &read{})
+		}
+		next := all[len(all)-1]
+		next.workloads = append(next.workloads, workload)
+		for _, container := range workload.Containers {
+			for _, replica := range container.RanIn(window) {
+				next.pods = append(next.pods, replica.Instance)
+				next.containerDays += len(replica.Running.Extent().Intersect(window).Days())
+			}
+		}
+	}
+	return all
+}

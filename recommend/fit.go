@@ -1,0 +1,82 @@
+package recommend
+
+import (
+	"fmt"
+
+	"github.com/headroom-dev/headroom/internal/fleet"
+	"github.com/headroom-dev/headroom/recommend/estimate"
+)
+
+// After advice has done harm, the workload takes this share of its tier's risk.
+const carefulShare = 0.25
+
+// fit sizes one resource from the history as it stood some days ago. It returns nil if there was none.
+func (c *container) fit(resource fleet.Resource, daysAgo int) *draft {
+	days := c.usage.days(resource, daysAgo)
+	if len(days) == 0 {
+		return nil
+	}
+	d, until := newDraft(resource, c.of.Current(resource)), c.usage.until(daysAgo)
+	if resource == fleet.CPU {
+		c.sizeRequest(d, estimate.CPU, days, daysAgo)
+		c.limitCPU(d, c.rarePeak(c.usage.cpuPeak, days, daysAgo))
+		c.allowForThrottling(d, until)
+	} else {
+		c.sizeRequest(d, estimate.Memory, days, daysAgo)
+		limitMemory(d, c.rarePeak(c.usage.memory, days, daysAgo))
+		c.discountPageCache(d, daysAgo)
+		c.allowForKills(d, until)
+	}
+	return d
+}
+
+func (c *container) risk(resource fleet.Resource) float64 {
+	if c.pod.careful {
+		return carefulShare * c.pod.settings.Of(resource).Risk
+	}
+	return c.pod.settings.Of(resource).Risk
+}
+
+// sizeRequest estimates the request, and leaves the days scaled to today's level.
+func (c *container) sizeRequest(d *draft, model estimate.Model, days []estimate.Day, daysAgo int) {
+	stated := c.pod.settings.Of(d.resource).Risk
+	result := model.Estimate(days, stated)
+	exposure := map[fleet.Resource]string{fleet.CPU: "of the time", fleet.Memory: "of days"}[d.resource]
+	d.step("estimate", d.withRequest(result.Amount), "From %s that differ by %s from one to the next, use should pass this on %s %s; the %s tier accepts %s.",
+		plural(len(days), "day"), percent(result.Volatility), percent(result.Chance), exposure, c.Tier, percent(stated))
+	again := func() fleet.Setting {
+		result = model.Estimate(days, c.risk(d.resource))
+		return d.withRequest(result.Amount)
+	}
+	if c.pod.careful {
+		d.step("careful", again(), "Earlier advice harmed this workload, so it now takes a risk of %s.", percent(c.risk(d.resource)))
+	}
+	if shift := estimate.FollowShift(days); shift.DaysAgo > 0 {
+		d.step("shift", again(), "Use moved to %.2g× its old level about %d days ago, so the days before are scaled to match.", shift.Factor, shift.DaysAgo)
+		d.note(LevelShift, "Its %s use moved to %.2g× its old level about %d days ago.", d.resource, shift.Factor, shift.DaysAgo)
+	}
+	if growth := estimate.FollowGrowth(days); growth > 1 {
+		d.step("growth", again(), "Use grows by %s a week, so history is scaled to a week from now.", percent(growth-1))
+	}
+	monthly := estimate.MonthlyPeak(days, func(age int) bool {
+		middle := (c.Window.To - fleet.Time(daysAgo+age)*fleet.Day - fleet.Day/2).UTC()
+		return middle.AddDate(0, 0, -2).Month() != middle.AddDate(0, 0, 2).Month()
+	})
+	d.step("monthly", d.atLeast(monthly, 0), "A peak of %s looks monthly, and is covered.", d.amount(monthly))
+	d.volatility = result.Volatility
+}
+
+// rarePeak is the highest peak of any day, at today's level.
+func (c *container) rarePeak(peaks series, days []estimate.Day, daysAgo int) (highest float64) {
+	for _, day := range days {
+		highest = max(highest, day.Scale*c.usage.day(peaks, len(c.usage.cpu)-1-daysAgo-day.Age).highest())
+	}
+	return highest
+}
+
+func plural(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprint(n, " ", noun)
+}

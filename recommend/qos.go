@@ -1,0 +1,32 @@
+package recommend
+
+import "github.com/headroom-dev/headroom/internal/fleet"
+
+// QoS is a pod's quality-of-service class.
+type QoS string
+
+// The classes, as Kubernetes spells them.
+const (
+	Guaranteed QoS = "Guaranteed"
+	Burstable  QoS = "Burstable"
+	BestEffort QoS = "BestEffort"
+)
+
+func qosOf(containers []*container, settingOf func(*container, fleet.Resource) fleet.Setting) QoS {
+	anySet, allEqual := false, true
+	for _, c := range containers {
+		for _, resource := range fleet.Sized {
+			s := settingOf(c, resource)
+			anySet = anySet || s != fleet.Setting{}
+			// A limit with no request sets the request.
+			allEqual = allEqual && s.Limit != 0 && (s.Request == s.Limit || s.Request == 0)
+		}
+	}
+	switch {
+	case !anySet:
+		return BestEffort
+	case allEqual:
+		return Guaranteed
+	}
+	return Burstable
+}

@@ -1,0 +1,178 @@
+package recommend
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/headroom-dev/headroom/analytics/inventory"
+	"github.com/headroom-dev/headroom/internal/fleet"
+	"github.com/headroom-dev/headroom/recommend/estimate"
+)
+
+const (
+	// A container counts as starting for this long.
+	startUp = 2 * fleet.Slot
+	// A slot is throttled if more than this share of its scheduling periods were.
+	throttledShare = 0.1
+	// Replicas are uneven if, slot by slot, the busiest uses this many times their mean.
+	unevenLoad = 1.3
+	// Too small to show in any amount, and large enough for the processor to handle at full speed.
+	nextToNothing = 1e-30
+)
+
+// usage is a container's history across its replicas, slot by slot, over whole days that end with the window.
+// In each series 0 is unknown.
+type usage struct {
+	from fleet.Time
+	// seen runs from the first known slot to the last.
+	seen fleet.Window
+
+	// Of CPU: the number of replicas, their sum, the busiest one's mean and the highest peak.
+	running, total, busiest, cpuPeak series
+	// The highest of any replica.
+	memory, rss, gpu series
+	// The limit under which a replica was throttled or OOM-killed, and how many kills there were.
+	throttledAt, killedAt, kills series
+
+	// cpu holds, for each day, the five-minute means that requests are sized on.
+	cpu [][]float64
+	// startPeak is the most CPU that a replica took while starting.
+	startPeak float64
+	// unevenness is how many times the replicas' mean the busiest one uses.
+	unevenness float64
+	summaries  map[fleet.Resource][]estimate.Day
+}
+
+func (u *usage) raise(s *series, slot int, value float64) {
+	if *s == nil {
+		*s = make(series, len(u.running))
+	}
+	// Use that was measured as nothing is still known.
+	if value += nextToNothing; value > (*s)[slot] {
+		(*s)[slot] = value
+	}
+}
+
+func newUsage(h History, days []*fleet.SlotDay, job bool) *usage {
+	length := fleet.Time(h.Window.Intersect(fleet.Window{From: h.Workload.Seen.From, To: fleet.Forever}).Seconds()).Ceil(fleet.Day)
+	slots := length / fleet.Slot
+	u := &usage{from: h.Window.To - length, running: make(series, slots), total: make(series, slots), cpu: make([][]float64, length/fleet.Day)}
+	// A fixed order makes sums come out the same every time.
+	slices.SortFunc(days, func(a, b *fleet.SlotDay) int { return cmp.Or(cmp.Compare(a.Day, b.Day), cmp.Compare(a.Pod, b.Pod)) })
+	for _, day := range days {
+		u.add(h.Inventory.Replica(day.Instance), day, job)
+	}
+	u.coverBusiest()
+	if job {
+		u.dropIdleTime()
+	}
+	return u
+}
+
+func (u *usage) add(replica *inventory.Replica, day *fleet.SlotDay, job bool) {
+	var starting fleet.Timeline[bool]
+	if day.Signal == fleet.CPUUsage && !job && day.Width() == fleet.Slot {
+		starting = startsOf(replica)
+	}
+	perCell, first := int(day.Width()/fleet.Slot), int((day.Day-u.from)/fleet.Slot)
+	var seen fleet.Window
+	for i, seconds := range day.Seconds {
+		if seconds == 0 {
+			continue
+		}
+		for slot := max(0, first+i*perCell); slot < min(first+(i+1)*perCell, len(u.running)); slot++ {
+			at := u.timeOf(slot)
+			seen = fleet.Window{From: cmp.Or(seen.From, at), To: at + fleet.Slot}
+			switch day.Signal {
+			case fleet.CPUUsage:
+				u.addCPU(slot, day.Mean[i], day.Peak[i], len(starting.Overlapping(fleet.Window{From: at, To: at + 1})) > 0)
+			case fleet.MemoryUsage:
+				u.raise(&u.memory, slot, day.Peak[i])
+			default:
+				u.addSignal(replica, day.Signal, slot, day.Mean[i], day.Peak[i], float64(seconds)/float64(perCell))
+			}
+		}
+	}
+	if day.Signal == fleet.CPUUsage || day.Signal == fleet.MemoryUsage {
+		u.seen = u.seen.Union(seen)
+	}
+}
+
+// startsOf returns the slots in which a replica was starting.
+func startsOf(replica *inventory.Replica) (starting fleet.Timeline[bool]) {
+	add := func(at fleet.Time) {
+		starting.Set(fleet.Window{From: at.Floor(fleet.Slot), To: at + startUp}, true)
+	}
+	for _, started := range replica.Own[fleet.Started] {
+		add(fleet.Time(started.Value.Amount))
+	}
+	// A pod that lives for minutes is all start-up, and that is its load.
+	if life := replica.Running.Extent(); life.Seconds() < fleet.Hour {
+		return nil
+	} else if len(starting) == 0 {
+		add(life.From)
+	}
+	return starting
+}
+
+func (u *usage) addCPU(slot int, mean, peak float64, starting bool) {
+	u.running[slot]++
+	u.total[slot] += mean
+	if starting {
+		u.startPeak = max(u.startPeak, peak)
+		return
+	}
+	u.raise(&u.busiest, slot, mean)
+	u.raise(&u.cpuPeak, slot, peak)
+	day := &u.cpu[slot/fleet.SlotsPerDay]
+	if *day == nil {
+		*day = make([]float64, 0, fleet.SlotsPerDay)
+	}
+	*day = append(*day, mean)
+}
+
+func (u *usage) addSignal(replica *inventory.Replica, signal fleet.Signal, slot int, mean, peak, seconds float64) {
+	limit := func(resource fleet.Resource) float64 {
+		return float64(replica.SettingAt(resource, u.timeOf(slot)).Limit)
+	}
+	switch {
+	case signal == fleet.MemoryRSS:
+		u.raise(&u.rss, slot, peak)
+	case signal == fleet.GPUUsage:
+		u.raise(&u.gpu, slot, mean)
+	case signal == fleet.CPUThrottled && mean > throttledShare:
+		u.raise(&u.throttledAt, slot, limit(fleet.CPU))
+	case signal == fleet.OOMKills && mean > 0:
+		u.raise(&u.killedAt, slot, limit(fleet.Memory))
+		u.raise(&u.kills, slot, u.kills.at(slot)+mean*seconds)
+	}
+}
+
+// coverBusiest sizes on the busiest replica where a leader, or a DaemonSet's pod on a large node, carries more than its share.
+func (u *usage) coverBusiest() {
+	var busiest, mean float64
+	for slot, running := range u.running {
+		if running > 1 && u.busiest.at(slot) > 0 {
+			busiest, mean = busiest+u.busiest[slot], mean+u.total[slot]/running
+		}
+	}
+	if u.unevenness = 1; mean > 0 {
+		u.unevenness = busiest / mean
+	}
+	if u.unevenness > unevenLoad {
+		for day := range u.cpu {
+			u.cpu[day] = u.day(u.busiest, day).known()
+		}
+	}
+}
+
+// dropIdleTime keeps a job's runs alone, where a source also reports the time between them.
+func (u *usage) dropIdleTime() {
+	idle := u.busiest.highest() / 50
+	for day := range u.cpu {
+		u.cpu[day] = slices.DeleteFunc(u.cpu[day], func(mean float64) bool { return mean < idle })
+		if len(u.cpu[day]) == 0 && u.busiest != nil {
+			clear(u.day(u.memory, day))
+		}
+	}
+}
