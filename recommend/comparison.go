@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	"github.com/headroom-dev/headroom/internal/fleet"
+	"github.com/headroom-dev/headroom/recommend/policy"
 )
 
 // Comparison backtests today's settings, Headroom's advice and three other tools' rules on a whole cluster.
@@ -68,7 +69,10 @@ func (m *MethodScore) scores() [2]*Score { return [2]*Score{&m.CPU, &m.Memory} }
 
 // Reserve has each method size a workload from the days before the window.
 func (c *Comparison) Reserve(h History) {
-	for _, container := range newPod(h).containers {
+	pod := newPod(h)
+	// The other tools know no tiers, so methods are compared on the standard one.
+	pod.settings = h.Policy.Settings(policy.Standard)
+	for _, container := range pod.containers {
 		cpu, memory, ok := container.advisedBefore(c.days())
 		if !ok {
 			continue

@@ -106,7 +106,7 @@ func (c *container) examineMemory() {
 	known := c.usage.memory.known()
 	if jvmImage.MatchString(c.of.Newest().Own.Near(fleet.Image, fleet.Forever).Text) {
 		c.note(FixedHeap, "It looks like a JVM. If its heap is fixed (-Xmx), lower that too, to well under %s.", d.quantity(d.Advised.Limit))
-	} else if top := series(known).highest(); top > smallestHeap && countBelow(known, top/flat) < len(known)/20 {
+	} else if top := series(known).highest(); !c.pod.isJob() && top > smallestHeap && countBelow(known, top/flat) < len(known)/20 {
 		c.note(FixedHeap, "Its memory is flat, as with a fixed heap. If it has a heap setting (-Xmx), lower that too, to well under %s.", d.quantity(d.Advised.Limit))
 	}
 }
