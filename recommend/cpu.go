@@ -16,8 +16,7 @@ const (
 
 func (c *container) limitCPU(d *draft, peak float64) {
 	u, choice := c.usage, c.pod.settings.CPULimit
-	spiked := u.startPeak > startSpike*max(float64(d.Advised.Request), quantile(u.dailyPeaks(u.cpuPeak), 0.5))
-	if spiked {
+	if u.startPeak > startSpike*float64(d.Advised.Request) && u.startPeak > startSpike*quantile(u.dailyPeaks(u.cpuPeak), 0.5) {
 		d.note(StartUpSpike, "It takes up to %s while starting. The request is for its steady state; any limit must leave room to start.", d.amount(u.startPeak))
 	}
 	if choice == policy.NeverLimit || choice == policy.LimitIfSet && d.Current.Limit == 0 {

@@ -70,9 +70,10 @@ func newUsage(h History, days []*fleet.SlotDay, job bool) *usage {
 }
 
 func (u *usage) add(replica *inventory.Replica, day *fleet.SlotDay, job bool) {
+	isCPU, isMemory := day.Signal == fleet.CPUUsage, day.Signal == fleet.MemoryUsage
 	var starting fleet.Timeline[bool]
-	if day.Signal == fleet.CPUUsage && !job && day.Width() == fleet.Slot {
-		starting = startsOf(replica)
+	if isCPU && !job && day.Width() == fleet.Slot {
+		starting = startsOf(replica).Overlapping(fleet.Window{From: day.Day, To: day.Day + fleet.Day})
 	}
 	perCell, first := int(day.Width()/fleet.Slot), int((day.Day-u.from)/fleet.Slot)
 	var seen fleet.Window
@@ -83,17 +84,17 @@ func (u *usage) add(replica *inventory.Replica, day *fleet.SlotDay, job bool) {
 		for slot := max(0, first+i*perCell); slot < min(first+(i+1)*perCell, len(u.running)); slot++ {
 			at := u.timeOf(slot)
 			seen = fleet.Window{From: cmp.Or(seen.From, at), To: at + fleet.Slot}
-			switch day.Signal {
-			case fleet.CPUUsage:
-				u.addCPU(slot, day.Mean[i], day.Peak[i], len(starting.Overlapping(fleet.Window{From: at, To: at + 1})) > 0)
-			case fleet.MemoryUsage:
+			switch {
+			case isCPU:
+				u.addCPU(slot, day.Mean[i], day.Peak[i], len(starting) > 0 && len(starting.Overlapping(fleet.Window{From: at, To: at + 1})) > 0)
+			case isMemory:
 				u.raise(&u.memory, slot, day.Peak[i])
 			default:
 				u.addSignal(replica, day.Signal, slot, day.Mean[i], day.Peak[i], float64(seconds)/float64(perCell))
 			}
 		}
 	}
-	if day.Signal == fleet.CPUUsage || day.Signal == fleet.MemoryUsage {
+	if isCPU || isMemory {
 		u.seen = u.seen.Union(seen)
 	}
 }

@@ -13,8 +13,8 @@ import (
 )
 
 const (
-	// History is read for whole workloads, about this many container-days at a time: some 40 MB.
-	containerDaysPerRead = 4000
+	// History is read for whole workloads, about this many container-days at a time: some 100 MB.
+	containerDaysPerRead = 10_000
 	mostReaders          = 4
 )
 

@@ -12,6 +12,8 @@ package estimate
 import (
 	"math"
 	"slices"
+
+	"gonum.org/v1/gonum/floats"
 )
 
 // Model holds what differs between resources.
@@ -74,8 +76,8 @@ type Day struct {
 // NewDay summarises some values. Weight is the share of the day that they cover.
 func (m Model) NewDay(age int, values []float64, weight float64) Day {
 	bin := func(value float64) int { return int(math.Ceil(math.Log(max(value, m.Smallest)/m.Smallest) / binWidth)) }
-	day := Day{Age: age, Weight: weight, Scale: 1, lowest: bin(slices.Min(values))}
-	day.shares = make([]float32, bin(slices.Max(values))-day.lowest+1)
+	day := Day{Age: age, Weight: weight, Scale: 1, lowest: bin(floats.Min(values))}
+	day.shares = make([]float32, bin(floats.Max(values))-day.lowest+1)
 	share := 1 / float32(len(values))
 	for _, value := range values {
 		day.shares[bin(value)-day.lowest] += share
@@ -169,11 +171,8 @@ func (m Model) survival(mass []float64, width float64) []float64 {
 		tail[i] = m.Tail(float64(i-len(mass)) * binWidth / width)
 	}
 	for from, weight := range mass {
-		if weight == 0 {
-			continue
-		}
-		for i, chance := range tail[len(mass)-from:][:len(above)] {
-			above[i] += weight * chance
+		if weight != 0 {
+			floats.AddScaled(above, weight, tail[len(mass)-from:][:len(above)])
 		}
 	}
 	return above

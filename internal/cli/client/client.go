@@ -76,19 +76,20 @@ func (c *Client) post(ctx context.Context, path, contentType string, body io.Rea
 	if err != nil {
 		return fleet.Errorf(fleet.Unavailable, "the server's answer was cut short: %w", err)
 	}
+	// The server writes errors first, which spares a large answer being parsed twice.
+	if response.StatusCode == http.StatusOK && !bytes.HasPrefix(content, []byte(`{"errors"`)) && json.Unmarshal(content, answer) == nil {
+		return nil
+	}
 	var failure struct {
 		Errors []struct {
 			Message    string
 			Extensions struct{ Code fleet.Code }
 		}
 	}
-	switch err := json.Unmarshal(content, &failure); {
-	case len(failure.Errors) > 0:
-		return fleet.Errorf(failure.Errors[0].Extensions.Code, "%s", failure.Errors[0].Message)
-	case err != nil || response.StatusCode != http.StatusOK:
+	if json.Unmarshal(content, &failure) != nil || len(failure.Errors) == 0 {
 		return fleet.Errorf(fleet.Unavailable, "%s answered %s, and not as Headroom does: check --server", request.URL.Host, response.Status)
 	}
-	return json.Unmarshal(content, answer)
+	return fleet.Errorf(failure.Errors[0].Extensions.Code, "%s", failure.Errors[0].Message)
 }
 
 // PageInfo says where a page ends.
