@@ -9,7 +9,7 @@ import (
 )
 
 // Method identifies the way advice is reached. Change it with the method, so that stored results are not reused.
-const Method = "1"
+const Method = "2"
 
 // Lookback is how much history a recommendation reads, in seconds: a month, and the days around its end.
 const Lookback = 35 * fleet.Day
@@ -26,6 +26,10 @@ type History struct {
 	Policy    *policy.Policy
 	// Past holds the advice given before to each container, by name, oldest first.
 	Past map[string][]Record
+	// Unreal holds the outages and load tests, whose usage is left out.
+	Unreal []fleet.Window
+	// Coming holds, for each resource, the highest peak within the EventHorizon, if there is one.
+	Coming map[fleet.Resource]ComingPeak
 }
 
 // Confidence says how far a recommendation can be trusted.
@@ -127,6 +131,9 @@ func For(h History) []*Recommendation {
 	scaler := p.scaler()
 	scaler.raiseRequests()
 	for _, c := range p.containers {
+		for _, d := range c.drafts {
+			c.holdForEvent(d, scaler)
+		}
 		c.applyPolicy()
 	}
 	p.fitNodes()

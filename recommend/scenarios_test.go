@@ -230,3 +230,23 @@ func TestAnHPAsBoundsAreAdvised(t *testing.T) {
 	assert.Less(t, resting.HPA.Advised.Min, 6)
 	assert.Less(t, resting.HPA.WithAdvice.MeanRequested, resting.HPA.Today.MeanRequested/5)
 }
+
+func TestALoadTestIsLeftOut(t *testing.T) {
+	w := world{cpu: flat(500).when(between(12, 13), flat(8000)), memory: flat(gi).when(between(12, 13), flat(9*gi))}
+	w.advise(t).cpuRequest(8000, 9000)
+	w.unreal = []fleet.Window{{From: at(12), To: at(13)}}
+	w.advise(t).cpuRequest(500, 560).memoryLimit(gi, 3*gi)
+}
+
+func TestNoCutThatAComingEventWouldBreach(t *testing.T) {
+	sale := map[fleet.Resource]ComingPeak{fleet.CPU: {Name: "Spring sale", Date: "2025-03-29", Factor: 3}}
+	w := world{cpu: flat(500), cpuNow: set{Request: 4000}, coming: sale}
+	w.advise(t).cpuRequest(1500, 1501).says("Spring sale on 2025-03-29 should bring 3× the usual peak")
+	w.cpuNow.Request = 1000
+	w.advise(t).cpuRequest(1000, 1000)
+
+	roomy, tight := scaled(1000, HPASetting{Target: 70, Min: 2, Max: 60}), scaled(1000, HPASetting{Target: 70, Min: 2, Max: 20})
+	roomy.coming, tight.coming = sale, sale
+	roomy.advise(t).cpuRequest(800, 850)
+	tight.advise(t).cpuRequest(1000, 1000)
+}

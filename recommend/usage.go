@@ -33,6 +33,8 @@ type usage struct {
 	memory, rss, gpu series
 	// The limit under which a replica was throttled or OOM-killed, and how many kills there were.
 	throttledAt, killedAt, kills series
+	// unreal marks the slots that are left out.
+	unreal series
 
 	// cpu holds, for each day, the five-minute means that requests are sized on.
 	cpu [][]float64
@@ -57,6 +59,11 @@ func newUsage(h History, days []*fleet.SlotDay, job bool) *usage {
 	length := fleet.Time(h.Window.Intersect(fleet.Window{From: h.Workload.Seen.From, To: fleet.Forever}).Seconds()).Ceil(fleet.Day)
 	slots := length / fleet.Slot
 	u := &usage{from: h.Window.To - length, running: make(series, slots), total: make(series, slots), cpu: make([][]float64, length/fleet.Day)}
+	for _, window := range h.Unreal {
+		for slot := u.slotOf(window.From); slot < u.slotOf(window.To.Ceil(fleet.Slot)); slot++ {
+			u.raise(&u.unreal, slot, 1)
+		}
+	}
 	// A fixed order makes sums come out the same every time.
 	slices.SortFunc(days, func(a, b *fleet.SlotDay) int { return cmp.Or(cmp.Compare(a.Day, b.Day), cmp.Compare(a.Pod, b.Pod)) })
 	for _, day := range days {
@@ -85,6 +92,7 @@ func (u *usage) add(replica *inventory.Replica, day *fleet.SlotDay, job bool) {
 			at := u.timeOf(slot)
 			seen = fleet.Window{From: cmp.Or(seen.From, at), To: at + fleet.Slot}
 			switch {
+			case u.unreal.at(slot) != 0:
 			case isCPU:
 				u.addCPU(slot, day.Mean[i], day.Peak[i], len(starting) > 0 && len(starting.Overlapping(fleet.Window{From: at, To: at + 1})) > 0)
 			case isMemory:

@@ -73,8 +73,10 @@ type world struct {
 	cpuBefore, memoryBefore set
 	changed                 float64
 	// facts gives attributes to the container, by "", and to other objects, by "Kind/name".
-	facts map[string]map[fleet.Attribute]int64
-	past  []recommend.Record
+	facts  map[string]map[fleet.Attribute]int64
+	past   []recommend.Record
+	unreal []fleet.Window
+	coming map[fleet.Resource]recommend.ComingPeak
 }
 
 func at(day float64) fleet.Time { return start + fleet.Time(day*fleet.Day) }
@@ -115,7 +117,7 @@ func (w world) history(t require.TestingT) recommend.History {
 	inv := b.Build(inventory.Labels{})
 	return recommend.History{
 		Workload: inv.Workloads[0], Inventory: inv, Window: fleet.Window{From: end - recommend.Lookback, To: end},
-		Days: days, Policy: rules, Past: map[string][]recommend.Record{"app": w.past},
+		Days: days, Policy: rules, Unreal: w.unreal, Coming: w.coming, Past: map[string][]recommend.Record{"app": w.past},
 	}
 }
 

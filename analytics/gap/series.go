@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/headroom-dev/headroom/analytics/rollup"
 	"github.com/headroom-dev/headroom/internal/fleet"
 )
@@ -102,4 +104,45 @@ func (s Series) Points(window fleet.Window, step fleet.Time) []Point {
 		points = append(points, Point{period.From, g.Coverage, g.CPU, g.Memory})
 	}
 	return points
+}
+
+// Hourly returns the mean of a measure in each whole hour of a window. An hour that is less than half covered is unknown.
+func (s Series) Hourly(resource fleet.Resource, measure rollup.Measure, window fleet.Window) fleet.Hourly {
+	hourly := fleet.Hourly{Start: window.From.Ceil(fleet.Hour)}
+	for from := hourly.Start; from+fleet.Hour <= window.To; from += fleet.Hour {
+		var amount, covered float64
+		s.cells(resource, fleet.Window{From: from, To: from + fleet.Hour}, func(sums *rollup.Sums, i int, _ float64) {
+			if seconds := sums.Values[rollup.Covered][i]; seconds > 0 {
+				amount, covered = amount+sums.Values[measure][i], covered+seconds
+			}
+		})
+		if covered < fleet.Hour/2 {
+			amount = math.NaN()
+		}
+		hourly.Values = append(hourly.Values, amount/covered)
+	}
+	return hourly
+}
+
+// Burstiness is how many times a day's busiest five minutes usually are its busiest hour, on the days that can tell.
+// Forecasts are made from hours, which old history has too, and then raised by it.
+func (s Series) Burstiness(resource fleet.Resource) float64 {
+	var ratios []float64
+	for key, sums := range s {
+		if key.resource != resource || sums.Width() != fleet.Slot {
+			continue
+		}
+		var slot, hour float64
+		for cells := range slices.Chunk(sums.Values[rollup.Used], fleet.Hour/fleet.Slot) {
+			slot, hour = max(slot, floats.Max(cells)), max(hour, floats.Sum(cells)/float64(len(cells)))
+		}
+		if hour > 0 {
+			ratios = append(ratios, slot/hour)
+		}
+	}
+	if len(ratios) == 0 {
+		return 1
+	}
+	slices.Sort(ratios)
+	return ratios[len(ratios)/2]
 }

@@ -1,0 +1,29 @@
+package planner
+
+import (
+	"context"
+
+	"github.com/headroom-dev/headroom/analytics/gap"
+	"github.com/headroom-dev/headroom/analytics/rollup"
+	"github.com/headroom-dev/headroom/internal/fleet"
+)
+
+// Three years show each holiday three times. What is older says little about today's services.
+const longestHistory = 3 * 366 * fleet.Day
+
+func (c *Cluster) longWindow() fleet.Window { return c.Last(longestHistory).Intersect(c.Observed) }
+
+// longSeries returns a scope's sums over all the history that forecasts use.
+func (c *Cluster) longSeries(ctx context.Context, scope fleet.Scope) (gap.Series, error) {
+	type question struct{ longSeries fleet.Scope }
+	return once(ctx, c, question{scope}, func() (gap.Series, error) {
+		series, err := c.Series(ctx, []fleet.Scope{scope}, c.longWindow())
+		return series[scope], err
+	})
+}
+
+// Hourly returns a scope's mean use in each hour, in millicores or bytes.
+func (c *Cluster) Hourly(ctx context.Context, scope fleet.Scope, resource fleet.Resource) (fleet.Hourly, error) {
+	series, err := c.longSeries(ctx, scope)
+	return series.Hourly(resource, rollup.Used, c.longWindow()), err
+}
