@@ -3,9 +3,7 @@ package ingest
 import (
 	"fmt"
 	"slices"
-	"strings"
 	"time"
-	_ "time/tzdata" // Zone names must work in an image that has no zone files.
 
 	"github.com/headroom-dev/headroom/internal/fleet"
 )
@@ -99,16 +97,5 @@ func ParseZone(text string) (*time.Location, error) {
 	if text == "" {
 		return nil, nil
 	}
-	if strings.EqualFold(text, "UTC") {
-		return time.UTC, nil
-	}
-	if at, err := time.Parse("-07:00", text); err == nil {
-		_, offset := at.Zone()
-		return time.FixedZone(text, offset), nil
-	}
-	// Local would be the server's zone, which need not be the user's.
-	if zone, err := time.LoadLocation(text); err == nil && zone != time.Local {
-		return zone, nil
-	}
-	return nil, fleet.Errorf(fleet.Invalid, "%.80q is not a time zone: write it like UTC, Europe/Berlin or +05:30", text)
+	return fleet.ParseZone(text)
 }
