@@ -19,6 +19,9 @@ func (s *Store) DeleteRange(ctx context.Context, id fleet.ClusterID, window flee
 	if err := s.forgetPulls(ctx, id, window); err != nil {
 		return err
 	}
+	if err := s.eraseNamedSeries(ctx, id, window); err != nil {
+		return err
+	}
 	args := argsOf(id, "from", int64(window.From), "to", int64(window.To))
 	for _, statement := range []string{
 		"ALTER TABLE samples DELETE" + here + " AND millis >= @from * 1000 AND millis < @to * 1000" + waitForIt,

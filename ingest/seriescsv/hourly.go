@@ -1,0 +1,48 @@
+package seriescsv
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/headroom-dev/headroom/internal/fleet"
+)
+
+// zoneGrain divides the offset of every time zone.
+const zoneGrain = 15 * fleet.Minute
+
+type point struct {
+	at    fleet.Time
+	value float64
+}
+
+// hourly averages points, of which there must be some, into their hours.
+func hourly(points []point) fleet.Hourly {
+	// Reversed, the last of a repeated time is the one that compacting keeps.
+	slices.Reverse(points)
+	slices.SortStableFunc(points, func(a, b point) int { return cmp.Compare(a.at, b.at) })
+	points = slices.CompactFunc(points, func(a, b point) bool { return a.at == b.at })
+
+	hourOf := fleet.Time.Floor
+	if onLocalHours(points) {
+		// Midnight in India is 18:30 UTC. The hour from 19:00 has its local date and hour, and that from 18:00 has neither.
+		hourOf = fleet.Time.Ceil
+	}
+	start := hourOf(points[0].at, fleet.Hour)
+	hours := (hourOf(points[len(points)-1].at, fleet.Hour)-start)/fleet.Hour + 1
+	values, counts := make([]float64, hours), make([]float64, hours)
+	for _, p := range points {
+		i := (hourOf(p.at, fleet.Hour) - start) / fleet.Hour
+		values[i] += p.value
+		counts[i]++
+	}
+	for i := range values {
+		values[i] /= counts[i] // NaN where there was no row.
+	}
+	return fleet.Hourly{Start: start, Values: values}
+}
+
+// onLocalHours reports whether the points are whole hours apart, on the hours of some zone.
+func onLocalHours(points []point) bool {
+	offset := points[0].at % fleet.Hour
+	return offset%zoneGrain == 0 && !slices.ContainsFunc(points, func(p point) bool { return p.at%fleet.Hour != offset })
+}

@@ -1,0 +1,85 @@
+package planner
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/headroom-dev/headroom/ingest"
+	"github.com/headroom-dev/headroom/ingest/seriescsv"
+	"github.com/headroom-dev/headroom/internal/fleet"
+)
+
+// A cluster's series are loaded together. This many of three years each take 20 MB.
+const maxNamedSeries = 100
+
+type namedSeriesStore interface {
+	// SaveNamedSeries replaces a series, or deletes it if given no values, and marks the cluster changed.
+	SaveNamedSeries(context.Context, fleet.ClusterID, fleet.NamedSeries) error
+	NamedSeries(context.Context, fleet.ClusterID) ([]fleet.NamedSeries, error)
+}
+
+// AllNamedSeries lists the cluster's imported series by name and pool. Callers must not change them.
+func (c *Cluster) AllNamedSeries(ctx context.Context) ([]fleet.NamedSeries, error) {
+	return remember(ctx, c, "named series", func() ([]fleet.NamedSeries, error) { return c.planner.store.NamedSeries(ctx, c.ClusterID) })
+}
+
+// NamedSeries returns a copy of the series of a pool, or of the whole cluster if pool is empty. It is empty if there is none.
+func (c *Cluster) NamedSeries(ctx context.Context, name, pool string) (fleet.Hourly, error) {
+	all, err := c.AllNamedSeries(ctx)
+	if i := indexOfSeries(all, name, pool); i >= 0 {
+		return fleet.Hourly{Start: all[i].Start, Values: slices.Clone(all[i].Values)}, err
+	}
+	return fleet.Hourly{}, err
+}
+
+// ImportSeries reads a file of times and values, and puts it in place of any series with that name and pool.
+func (c *Cluster) ImportSeries(ctx context.Context, name, pool string, file File, options ingest.Options) (none fleet.NamedSeries, err error) {
+	if err := fleet.CheckSeriesName(name); err != nil {
+		return none, err
+	}
+	series := fleet.NamedSeries{Name: strings.ToLower(name), Pool: pool, Imported: fleet.TimeOf(c.planner.now())}
+	if err := c.Check(ctx, fleet.Scope{Pool: pool}); err != nil {
+		return none, err
+	}
+	all, err := c.AllNamedSeries(ctx)
+	if err != nil {
+		return none, err
+	}
+	if len(all) >= maxNamedSeries && indexOfSeries(all, name, pool) < 0 {
+		return none, fleet.Errorf(fleet.TooLarge, "%s has %d series, which is the limit: delete one first", c.Name, maxNamedSeries)
+	}
+	if options.Now, options.Metric = c.planner.now(), ""; series.IsHistory() {
+		options.Metric = ingest.Metric(series.Name)
+	}
+	if series.Hourly, err = seriescsv.Read(file.Name, file, options); err != nil {
+		return none, err
+	}
+	return series, c.planner.store.SaveNamedSeries(ctx, c.ClusterID, series)
+}
+
+// DeleteSeries removes a series, and returns what it was.
+func (c *Cluster) DeleteSeries(ctx context.Context, name, pool string) (none fleet.NamedSeries, err error) {
+	all, err := c.AllNamedSeries(ctx)
+	if err != nil {
+		return none, err
+	}
+	i := indexOfSeries(all, name, pool)
+	if i < 0 {
+		return none, unknown("series", seriesLabel(fleet.NamedSeries{Name: name, Pool: pool}), mapped(all, seriesLabel))
+	}
+	return all[i], c.planner.store.SaveNamedSeries(ctx, c.ClusterID, fleet.NamedSeries{Name: all[i].Name, Pool: pool})
+}
+
+// indexOfSeries ignores case, so that CPU is not taken for a driver.
+func indexOfSeries(all []fleet.NamedSeries, name, pool string) int {
+	name = strings.ToLower(name)
+	return slices.IndexFunc(all, func(s fleet.NamedSeries) bool { return s.Name == name && s.Pool == pool })
+}
+
+func seriesLabel(s fleet.NamedSeries) string {
+	if s.Pool == "" {
+		return s.Name
+	}
+	return s.Name + " of pool " + s.Pool
+}
