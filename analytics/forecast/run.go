@@ -2,22 +2,98 @@ package forecast
 
 import (
 	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
 
+	"github.com/headroom-dev/headroom/analytics/calendar"
 	"github.com/headroom-dev/headroom/internal/fleet"
 )
 
-type dayShape struct{}
+// Run makes the forecast. A request or history that allows none is refused as fleet.Invalid.
+func Run(ctx context.Context, r Request) (*Forecast, error) {
+	r = r.withDefaults()
+	if err := r.validate(); err != nil {
+		return nil, err
+	}
+	h, err := readHistory(r.History, r)
+	if err != nil {
+		return nil, err
+	}
+	stale := int(r.From - h.end())
+	if stale > maxStaleDays {
+		return nil, fleet.Errorf(fleet.Invalid, "the history ends on %s, more than %d days before the forecast starts on %s", h.end()-1, maxStaleDays, r.From)
+	}
+	days := occasions(r, h.First, r.From+calendar.Date(r.Days))
+	peaks := h.withoutWild(days)
+	f := &Forecast{Past: h.observed(), Caveats: h.caveats, zone: r.Zone, shape: learnShape(h.First, h.hours)}
+	donor, err := borrow(ctx, r, len(peaks.Peaks))
+	if err != nil {
+		f.caveat("Nothing was borrowed from %v.", err)
+	}
+	d := newDesign(peaks, days, donor)
+	spreads := usualSpreads(d)
+	if !r.Quick {
+		spreads = fitSpreads(ctx, d)
+	}
+	own := newStructural(d, spreads)
 
-// Donor is what a long series lends to short ones. It is safe for concurrent use.
-type Donor struct{}
-
-// PrepareDonor fits the request's Donor, in its Zone and with its Calendar and Events, up to From.
-func PrepareDonor(context.Context, Request) (*Donor, error) { return &Donor{}, nil }
-
-// Run makes the forecast.
-func Run(context.Context, Request) (*Forecast, error) {
-	return nil, fleet.Errorf(fleet.Unsupported, "no forecast model is built in")
+	c := &contest{peaks: peaks, ordinary: ordinaryDays(peaks, days), days: stale + r.Days}
+	f.Patterns = findPatterns(h, c.ordinary, f.shape)
+	weights, reach, err := f.judge(ctx, r, c, own)
+	if err != nil {
+		return nil, err
+	}
+	// The spreads of a short history are themselves uncertain.
+	reach *= 1 + 3/float64(len(f.Past))
+	ordinary := make([]float64, len(weights))
+	for i := stale; i < c.days; i++ {
+		for model, e := range c.entries {
+			ordinary[model] = e.final[i]
+		}
+		n := len(peaks.Peaks)
+		f.Days = append(f.Days, newDay(h.end()+calendar.Date(i), days[n+i], c.outlooks[n][i], blend(weights, ordinary), reach))
+	}
+	f.addCaveats(r, own, stale)
+	return f, nil
 }
 
-// Hours spreads each day's peak over its hours.
-func (f *Forecast) Hours() []Hour { return nil }
+func newDay(date calendar.Date, day occasion, o outlook, ordinary, reach float64) Day {
+	middle, trend, usual := o.apply(ordinary), expand(o.trend), expand(ordinary)
+	return Day{
+		Date: date, P50: expand(middle), P95: expand(middle + reach*o.spread),
+		Trend: trend, Cycle: usual - trend, Holiday: expand(middle) - usual,
+		Names: day.names, likeWeekday: day.like,
+	}
+}
+
+func (r Request) withDefaults() Request {
+	if r.Zone == nil {
+		r.Zone = time.UTC
+	}
+	return r
+}
+
+func (r Request) validate() error {
+	if r.Days < 1 || r.Days > MaxDays {
+		return fleet.Errorf(fleet.Invalid, "a forecast covers 1 to %d days, not %d", MaxDays, r.Days)
+	}
+	names := []string{Structural, SeasonalNaive, Linear}
+	if r.External != nil {
+		names = append(names, r.External.Name())
+	}
+	if r.Model != "" && !slices.Contains(names, r.Model) {
+		return fleet.Errorf(fleet.Invalid, "there is no model %.80q: choose from %s", r.Model, strings.Join(names, ", "))
+	}
+	for _, event := range r.Events {
+		if !(event.Uplift >= 0 && event.Uplift <= maxUplift) {
+			return fleet.Errorf(fleet.Invalid, "the uplift of event %.80q is %g: give a multiple of usual demand, up to %d", event.Name, event.Uplift, maxUplift)
+		}
+	}
+	return nil
+}
+
+func (f *Forecast) caveat(format string, args ...any) {
+	f.Caveats = append(f.Caveats, fmt.Sprintf(format, args...))
+}
