@@ -152,3 +152,16 @@ func parseDate(text string, layouts ...string) (time.Time, bool) {
 	}
 	return time.Time{}, false
 }
+
+// Date reads a cell that has a date and no time of day, as its midnight in UTC. For any other it returns false.
+func (r *Reader) Date(c Column) (time.Time, bool) {
+	cell := r.Cell(c)
+	written, ok := cutTime(cell)
+	if !ok || written != (writtenTime{date: written.date}) || clockDigits.Match(cell) {
+		return time.Time{}, false
+	}
+	return r.day(c, written.date)
+}
+
+// clockDigits tells a midnight that was written out from a date alone.
+var clockDigits = regexp.MustCompile(`:|\d{8}[Tt]?\d`)

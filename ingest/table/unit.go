@@ -29,6 +29,8 @@ var (
 	Bytes = &Unit{"536870912 or 512Mi", 0, byteSuffixes()}
 	// Count reads a number of things, or a Kubernetes quantity of an extended resource.
 	Count = &Unit{"2", 0, multiples}
+	// Factor reads how many times as much.
+	Factor = &Unit{"3 or 3x", 0, map[string]scale{"x": {}, "X": {}, "×": {}}}
 	// Ratio reads a share, or a percentage.
 	Ratio = &Unit{"0.25 or 25%", 0, map[string]scale{"%": {ten: -2}}}
 )

@@ -25,6 +25,7 @@ type Store interface {
 	settleStore
 	historyStore
 	policyStore
+	calendarStore
 	namedSeriesStore
 }
 

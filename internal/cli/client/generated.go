@@ -4,10 +4,21 @@ package client
 
 import (
 	"context"
+	"encoding/json"
 
 	"github.com/Khan/genqlient/graphql"
+	"github.com/headroom-dev/headroom/analytics/calendar"
 	"github.com/headroom-dev/headroom/internal/fleet"
 )
+
+// AddEventResponse is returned by AddEvent on success.
+type AddEventResponse struct {
+	// Adds an event. If one has the same name, kind, period and scope, only its uplift changes.
+	AddEvent SavedEvents `json:"addEvent"`
+}
+
+// GetAddEvent returns AddEventResponse.AddEvent, and is useful for accessing the field via an interface.
+func (v *AddEventResponse) GetAddEvent() SavedEvents { return v.AddEvent }
 
 // ApplyPolicyResponse is returned by ApplyPolicy on success.
 type ApplyPolicyResponse struct {
@@ -183,6 +194,28 @@ func (v *ClusterBacktest) GetContainers() int { return v.Containers }
 // GetMethods returns ClusterBacktest.Methods, and is useful for accessing the field via an interface.
 func (v *ClusterBacktest) GetMethods() []MethodScore { return v.Methods }
 
+// ClusterCalendar includes the GraphQL fields of Cluster requested by the fragment ClusterCalendar.
+// The GraphQL type's documentation follows.
+//
+// A Kubernetes cluster.
+type ClusterCalendar struct {
+	// The name given at import.
+	Name string `json:"name"`
+	// The zone whose days and hours its demand follows. `UTC` until it is set.
+	TimeZone string `json:"timeZone"`
+	// The names of its holiday calendars.
+	Calendars []string `json:"calendars"`
+}
+
+// GetName returns ClusterCalendar.Name, and is useful for accessing the field via an interface.
+func (v *ClusterCalendar) GetName() string { return v.Name }
+
+// GetTimeZone returns ClusterCalendar.TimeZone, and is useful for accessing the field via an interface.
+func (v *ClusterCalendar) GetTimeZone() string { return v.TimeZone }
+
+// GetCalendars returns ClusterCalendar.Calendars, and is useful for accessing the field via an interface.
+func (v *ClusterCalendar) GetCalendars() []string { return v.Calendars }
+
 // How far a recommendation can be trusted.
 type Confidence string
 
@@ -287,6 +320,15 @@ type DeleteClusterResponse struct {
 // GetDeleteCluster returns DeleteClusterResponse.DeleteCluster, and is useful for accessing the field via an interface.
 func (v *DeleteClusterResponse) GetDeleteCluster() string { return v.DeleteCluster }
 
+// DeleteEventResponse is returned by DeleteEvent on success.
+type DeleteEventResponse struct {
+	// Removes an event, and returns it.
+	DeleteEvent Event `json:"deleteEvent"`
+}
+
+// GetDeleteEvent returns DeleteEventResponse.DeleteEvent, and is useful for accessing the field via an interface.
+func (v *DeleteEventResponse) GetDeleteEvent() Event { return v.DeleteEvent }
+
 // DeleteRangeResponse is returned by DeleteRange on success.
 type DeleteRangeResponse struct {
 	// Removes what a cluster has for a period, widened to whole five-minute slots. Returns that period.
@@ -304,6 +346,110 @@ type DismissResponse struct {
 
 // GetDecided returns DismissResponse.Decided, and is useful for accessing the field via an interface.
 func (v *DismissResponse) GetDecided() []Recommendation { return v.Decided }
+
+// Event includes the GraphQL fields of Event requested by the fragment Event.
+// The GraphQL type's documentation follows.
+//
+// Something that a user has put in a cluster's calendar.
+type Event struct {
+	// It follows from the name, kind, period and scope.
+	Id string `json:"id"`
+	// What it is called.
+	Name string `json:"name"`
+	// What it means.
+	Kind EventKind `json:"kind"`
+	// Its first moment.
+	From fleet.Time `json:"from"`
+	// The first moment after it.
+	To fleet.Time `json:"to"`
+	// The namespace that it touches. Null for the whole cluster.
+	Namespace *string `json:"namespace"`
+	// The workload that it touches. Null for all of them.
+	Workload *string `json:"workload"`
+	// The expected demand as a multiple of the usual. Null if none was given.
+	Uplift *float64 `json:"uplift"`
+}
+
+// GetId returns Event.Id, and is useful for accessing the field via an interface.
+func (v *Event) GetId() string { return v.Id }
+
+// GetName returns Event.Name, and is useful for accessing the field via an interface.
+func (v *Event) GetName() string { return v.Name }
+
+// GetKind returns Event.Kind, and is useful for accessing the field via an interface.
+func (v *Event) GetKind() EventKind { return v.Kind }
+
+// GetFrom returns Event.From, and is useful for accessing the field via an interface.
+func (v *Event) GetFrom() fleet.Time { return v.From }
+
+// GetTo returns Event.To, and is useful for accessing the field via an interface.
+func (v *Event) GetTo() fleet.Time { return v.To }
+
+// GetNamespace returns Event.Namespace, and is useful for accessing the field via an interface.
+func (v *Event) GetNamespace() *string { return v.Namespace }
+
+// GetWorkload returns Event.Workload, and is useful for accessing the field via an interface.
+func (v *Event) GetWorkload() *string { return v.Workload }
+
+// GetUplift returns Event.Uplift, and is useful for accessing the field via an interface.
+func (v *Event) GetUplift() *float64 { return v.Uplift }
+
+// An event to add.
+type EventInput struct {
+	// What it is called.
+	Name string `json:"name"`
+	// What it means.
+	Kind EventKind `json:"kind"`
+	// A date or a time: `2026-11-27`, `2026-11-27T18:00`. It is in the cluster's zone unless it has an offset.
+	From string `json:"from"`
+	// The last date, or the time at which it ends, at most 366 days later. An event of one whole day needs none.
+	To *string `json:"to"`
+	// The namespace that it touches, if not the whole cluster.
+	Namespace *string `json:"namespace"`
+	// The workload that it touches. It needs its namespace.
+	Workload *string `json:"workload"`
+	// For a peak with no history: the expected demand as a multiple of the usual, from 1 to 100.
+	Uplift *float64 `json:"uplift"`
+}
+
+// GetName returns EventInput.Name, and is useful for accessing the field via an interface.
+func (v *EventInput) GetName() string { return v.Name }
+
+// GetKind returns EventInput.Kind, and is useful for accessing the field via an interface.
+func (v *EventInput) GetKind() EventKind { return v.Kind }
+
+// GetFrom returns EventInput.From, and is useful for accessing the field via an interface.
+func (v *EventInput) GetFrom() string { return v.From }
+
+// GetTo returns EventInput.To, and is useful for accessing the field via an interface.
+func (v *EventInput) GetTo() *string { return v.To }
+
+// GetNamespace returns EventInput.Namespace, and is useful for accessing the field via an interface.
+func (v *EventInput) GetNamespace() *string { return v.Namespace }
+
+// GetWorkload returns EventInput.Workload, and is useful for accessing the field via an interface.
+func (v *EventInput) GetWorkload() *string { return v.Workload }
+
+// GetUplift returns EventInput.Uplift, and is useful for accessing the field via an interface.
+func (v *EventInput) GetUplift() *float64 { return v.Uplift }
+
+// What an event means for history and for the future.
+type EventKind string
+
+const (
+	// A sale, a launch or anything else that raises demand. Peaks of one name share their effect.
+	EventKindPeak EventKind = "PEAK"
+	// A time when usage was below real demand. Forecasts and sizing leave it out.
+	EventKindOutage EventKind = "OUTAGE"
+	// A time when usage was above real demand. Forecasts and sizing leave it out.
+	EventKindLoadTest EventKind = "LOAD_TEST"
+)
+
+var AllEventKind = []EventKind{
+	EventKindPeak,
+	EventKindOutage,
+	EventKindLoadTest,
+}
 
 // Finding includes the requested fields of the GraphQL type Finding.
 // The GraphQL type's documentation follows.
@@ -807,6 +953,33 @@ func (v *Health) GetSignals() []SignalHealth { return v.Signals }
 // GetImpossibleSamples returns Health.ImpossibleSamples, and is useful for accessing the field via an interface.
 func (v *Health) GetImpossibleSamples() int64 { return v.ImpossibleSamples }
 
+// Holiday includes the requested fields of the GraphQL type Holiday.
+// The GraphQL type's documentation follows.
+//
+// One day of a holiday. A sales day is neither a day off nor a workday.
+type Holiday struct {
+	// The day.
+	Date calendar.Date `json:"date"`
+	// The same every year. A day off in lieu ends in ` (observed)`.
+	Name string `json:"name"`
+	// Whether it is a public day off.
+	DayOff bool `json:"dayOff"`
+	// Whether it is a Saturday or Sunday that is worked to make up for a day off.
+	Workday bool `json:"workday"`
+}
+
+// GetDate returns Holiday.Date, and is useful for accessing the field via an interface.
+func (v *Holiday) GetDate() calendar.Date { return v.Date }
+
+// GetName returns Holiday.Name, and is useful for accessing the field via an interface.
+func (v *Holiday) GetName() string { return v.Name }
+
+// GetDayOff returns Holiday.DayOff, and is useful for accessing the field via an interface.
+func (v *Holiday) GetDayOff() bool { return v.DayOff }
+
+// GetWorkday returns Holiday.Workday, and is useful for accessing the field via an interface.
+func (v *Holiday) GetWorkday() bool { return v.Workday }
+
 // Import includes the requested fields of the GraphQL type Import.
 // The GraphQL type's documentation follows.
 //
@@ -859,6 +1032,15 @@ func (v *Import) GetSpan() *fleet.Window { return v.Span }
 // GetFiles returns Import.Files, and is useful for accessing the field via an interface.
 func (v *Import) GetFiles() []ImportFilesImportedFile { return v.Files }
 
+// ImportEventsResponse is returned by ImportEvents on success.
+type ImportEventsResponse struct {
+	// Adds each row of a table as `addEvent` would. A bad row is an error that names its line, and nothing is added.
+	ImportEvents SavedEvents `json:"importEvents"`
+}
+
+// GetImportEvents returns ImportEventsResponse.ImportEvents, and is useful for accessing the field via an interface.
+func (v *ImportEventsResponse) GetImportEvents() SavedEvents { return v.ImportEvents }
+
 // ImportFilesImportedFile includes the requested fields of the GraphQL type ImportedFile.
 // The GraphQL type's documentation follows.
 //
@@ -900,6 +1082,15 @@ var AllLevel = []Level{
 	LevelContainer,
 }
 
+// ListCalendarsResponse is returned by ListCalendars on success.
+type ListCalendarsResponse struct {
+	// The names of the holiday calendars that a cluster can have.
+	Calendars []string `json:"calendars"`
+}
+
+// GetCalendars returns ListCalendarsResponse.Calendars, and is useful for accessing the field via an interface.
+func (v *ListCalendarsResponse) GetCalendars() []string { return v.Calendars }
+
 // ListClustersClustersClusterConnection includes the requested fields of the GraphQL type ClusterConnection.
 // The GraphQL type's documentation follows.
 //
@@ -925,6 +1116,116 @@ type ListClustersResponse struct {
 
 // GetClusters returns ListClustersResponse.Clusters, and is useful for accessing the field via an interface.
 func (v *ListClustersResponse) GetClusters() ListClustersClustersClusterConnection { return v.Clusters }
+
+// ListEventsCluster includes the requested fields of the GraphQL type Cluster.
+// The GraphQL type's documentation follows.
+//
+// A Kubernetes cluster.
+type ListEventsCluster struct {
+	// The zone whose days and hours its demand follows. `UTC` until it is set.
+	TimeZone string `json:"timeZone"`
+	// The events that users have added, by their start. There are at most 5,000.
+	Events []Event `json:"events"`
+}
+
+// GetTimeZone returns ListEventsCluster.TimeZone, and is useful for accessing the field via an interface.
+func (v *ListEventsCluster) GetTimeZone() string { return v.TimeZone }
+
+// GetEvents returns ListEventsCluster.Events, and is useful for accessing the field via an interface.
+func (v *ListEventsCluster) GetEvents() []Event { return v.Events }
+
+// ListEventsResponse is returned by ListEvents on success.
+type ListEventsResponse struct {
+	// One cluster. An unknown name is a NOT_FOUND error.
+	Cluster ListEventsCluster `json:"cluster"`
+}
+
+// GetCluster returns ListEventsResponse.Cluster, and is useful for accessing the field via an interface.
+func (v *ListEventsResponse) GetCluster() ListEventsCluster { return v.Cluster }
+
+// ListHolidaysCluster includes the requested fields of the GraphQL type Cluster.
+// The GraphQL type's documentation follows.
+//
+// A Kubernetes cluster.
+type ListHolidaysCluster struct {
+	ClusterCalendar `json:"-"`
+	// The days that its calendars mark, in order.
+	Holidays []Holiday `json:"holidays"`
+}
+
+// GetHolidays returns ListHolidaysCluster.Holidays, and is useful for accessing the field via an interface.
+func (v *ListHolidaysCluster) GetHolidays() []Holiday { return v.Holidays }
+
+// GetName returns ListHolidaysCluster.Name, and is useful for accessing the field via an interface.
+func (v *ListHolidaysCluster) GetName() string { return v.ClusterCalendar.Name }
+
+// GetTimeZone returns ListHolidaysCluster.TimeZone, and is useful for accessing the field via an interface.
+func (v *ListHolidaysCluster) GetTimeZone() string { return v.ClusterCalendar.TimeZone }
+
+// GetCalendars returns ListHolidaysCluster.Calendars, and is useful for accessing the field via an interface.
+func (v *ListHolidaysCluster) GetCalendars() []string { return v.ClusterCalendar.Calendars }
+
+func (v *ListHolidaysCluster) UnmarshalJSON(b []byte) error {
+
+	if string(b) == "null" {
+		return nil
+	}
+
+	var firstPass struct {
+		*ListHolidaysCluster
+		graphql.NoUnmarshalJSON
+	}
+	firstPass.ListHolidaysCluster = v
+
+	err := json.Unmarshal(b, &firstPass)
+	if err != nil {
+		return err
+	}
+
+	err = json.Unmarshal(
+		b, &v.ClusterCalendar)
+	if err != nil {
+		return err
+	}
+	return nil
+}
+
+type __premarshalListHolidaysCluster struct {
+	Holidays []Holiday `json:"holidays"`
+
+	Name string `json:"name"`
+
+	TimeZone string `json:"timeZone"`
+
+	Calendars []string `json:"calendars"`
+}
+
+func (v *ListHolidaysCluster) MarshalJSON() ([]byte, error) {
+	premarshaled, err := v.__premarshalJSON()
+	if err != nil {
+		return nil, err
+	}
+	return json.Marshal(premarshaled)
+}
+
+func (v *ListHolidaysCluster) __premarshalJSON() (*__premarshalListHolidaysCluster, error) {
+	var retval __premarshalListHolidaysCluster
+
+	retval.Holidays = v.Holidays
+	retval.Name = v.ClusterCalendar.Name
+	retval.TimeZone = v.ClusterCalendar.TimeZone
+	retval.Calendars = v.ClusterCalendar.Calendars
+	return &retval, nil
+}
+
+// ListHolidaysResponse is returned by ListHolidays on success.
+type ListHolidaysResponse struct {
+	// One cluster. An unknown name is a NOT_FOUND error.
+	Cluster ListHolidaysCluster `json:"cluster"`
+}
+
+// GetCluster returns ListHolidaysResponse.Cluster, and is useful for accessing the field via an interface.
+func (v *ListHolidaysResponse) GetCluster() ListHolidaysCluster { return v.Cluster }
 
 // ListImportsCluster includes the requested fields of the GraphQL type Cluster.
 // The GraphQL type's documentation follows.
@@ -1641,6 +1942,33 @@ func (v *Resources) GetMemoryRequestBytes() *int64 { return v.MemoryRequestBytes
 // GetMemoryLimitBytes returns Resources.MemoryLimitBytes, and is useful for accessing the field via an interface.
 func (v *Resources) GetMemoryLimitBytes() *int64 { return v.MemoryLimitBytes }
 
+// SavedEvents includes the GraphQL fields of SavedEvents requested by the fragment SavedEvents.
+// The GraphQL type's documentation follows.
+//
+// What became of the events that were given.
+type SavedEvents struct {
+	// How many were new.
+	Added int `json:"added"`
+	// How many were there with another uplift.
+	Updated int `json:"updated"`
+	// How many were there already.
+	Unchanged int `json:"unchanged"`
+	// Each of them, once.
+	Events []Event `json:"events"`
+}
+
+// GetAdded returns SavedEvents.Added, and is useful for accessing the field via an interface.
+func (v *SavedEvents) GetAdded() int { return v.Added }
+
+// GetUpdated returns SavedEvents.Updated, and is useful for accessing the field via an interface.
+func (v *SavedEvents) GetUpdated() int { return v.Updated }
+
+// GetUnchanged returns SavedEvents.Unchanged, and is useful for accessing the field via an interface.
+func (v *SavedEvents) GetUnchanged() int { return v.Unchanged }
+
+// GetEvents returns SavedEvents.Events, and is useful for accessing the field via an interface.
+func (v *SavedEvents) GetEvents() []Event { return v.Events }
+
 // ScalingSettings includes the requested fields of the GraphQL type HpaSetting.
 // The GraphQL type's documentation follows.
 //
@@ -1742,6 +2070,15 @@ func (v *ScoreAtEqualTotalRisk) GetBreaches() float64 { return v.Breaches }
 
 // GetShortfall returns ScoreAtEqualTotalRisk.Shortfall, and is useful for accessing the field via an interface.
 func (v *ScoreAtEqualTotalRisk) GetShortfall() float64 { return v.Shortfall }
+
+// SetCalendarResponse is returned by SetCalendar on success.
+type SetCalendarResponse struct {
+	// Sets a cluster's time zone and calendars. An unknown one is an INVALID error that suggests the nearest names.
+	SetCalendar ClusterCalendar `json:"setCalendar"`
+}
+
+// GetSetCalendar returns SetCalendarResponse.SetCalendar, and is useful for accessing the field via an interface.
+func (v *SetCalendarResponse) GetSetCalendar() ClusterCalendar { return v.SetCalendar }
 
 // SignalHealth includes the requested fields of the GraphQL type SignalHealth.
 // The GraphQL type's documentation follows.
@@ -1916,6 +2253,18 @@ func (v *Trial) GetDaysAboveRequest() int { return v.DaysAboveRequest }
 // GetOomDays returns Trial.OomDays, and is useful for accessing the field via an interface.
 func (v *Trial) GetOomDays() int { return v.OomDays }
 
+// __AddEventInput is used internally by genqlient
+type __AddEventInput struct {
+	Cluster string     `json:"cluster"`
+	Event   EventInput `json:"event"`
+}
+
+// GetCluster returns __AddEventInput.Cluster, and is useful for accessing the field via an interface.
+func (v *__AddEventInput) GetCluster() string { return v.Cluster }
+
+// GetEvent returns __AddEventInput.Event, and is useful for accessing the field via an interface.
+func (v *__AddEventInput) GetEvent() EventInput { return v.Event }
+
 // __ApplyPolicyInput is used internally by genqlient
 type __ApplyPolicyInput struct {
 	Yaml   string `json:"yaml"`
@@ -1939,6 +2288,18 @@ type __DeleteClusterInput struct {
 
 // GetName returns __DeleteClusterInput.Name, and is useful for accessing the field via an interface.
 func (v *__DeleteClusterInput) GetName() string { return v.Name }
+
+// __DeleteEventInput is used internally by genqlient
+type __DeleteEventInput struct {
+	Cluster string `json:"cluster"`
+	Event   string `json:"event"`
+}
+
+// GetCluster returns __DeleteEventInput.Cluster, and is useful for accessing the field via an interface.
+func (v *__DeleteEventInput) GetCluster() string { return v.Cluster }
+
+// GetEvent returns __DeleteEventInput.Event, and is useful for accessing the field via an interface.
+func (v *__DeleteEventInput) GetEvent() string { return v.Event }
 
 // __DeleteRangeInput is used internally by genqlient
 type __DeleteRangeInput struct {
@@ -2084,6 +2445,30 @@ type __GetPulledInput struct {
 // GetSource returns __GetPulledInput.Source, and is useful for accessing the field via an interface.
 func (v *__GetPulledInput) GetSource() string { return v.Source }
 
+// __ImportEventsInput is used internally by genqlient
+type __ImportEventsInput struct {
+	Cluster   string  `json:"cluster"`
+	Csv       string  `json:"csv"`
+	File      string  `json:"file"`
+	DateOrder *string `json:"dateOrder"`
+	Decimal   *string `json:"decimal"`
+}
+
+// GetCluster returns __ImportEventsInput.Cluster, and is useful for accessing the field via an interface.
+func (v *__ImportEventsInput) GetCluster() string { return v.Cluster }
+
+// GetCsv returns __ImportEventsInput.Csv, and is useful for accessing the field via an interface.
+func (v *__ImportEventsInput) GetCsv() string { return v.Csv }
+
+// GetFile returns __ImportEventsInput.File, and is useful for accessing the field via an interface.
+func (v *__ImportEventsInput) GetFile() string { return v.File }
+
+// GetDateOrder returns __ImportEventsInput.DateOrder, and is useful for accessing the field via an interface.
+func (v *__ImportEventsInput) GetDateOrder() *string { return v.DateOrder }
+
+// GetDecimal returns __ImportEventsInput.Decimal, and is useful for accessing the field via an interface.
+func (v *__ImportEventsInput) GetDecimal() *string { return v.Decimal }
+
 // __ListClustersInput is used internally by genqlient
 type __ListClustersInput struct {
 	First int     `json:"first"`
@@ -2095,6 +2480,30 @@ func (v *__ListClustersInput) GetFirst() int { return v.First }
 
 // GetAfter returns __ListClustersInput.After, and is useful for accessing the field via an interface.
 func (v *__ListClustersInput) GetAfter() *string { return v.After }
+
+// __ListEventsInput is used internally by genqlient
+type __ListEventsInput struct {
+	Cluster string `json:"cluster"`
+}
+
+// GetCluster returns __ListEventsInput.Cluster, and is useful for accessing the field via an interface.
+func (v *__ListEventsInput) GetCluster() string { return v.Cluster }
+
+// __ListHolidaysInput is used internally by genqlient
+type __ListHolidaysInput struct {
+	Cluster string        `json:"cluster"`
+	From    calendar.Date `json:"from"`
+	To      calendar.Date `json:"to"`
+}
+
+// GetCluster returns __ListHolidaysInput.Cluster, and is useful for accessing the field via an interface.
+func (v *__ListHolidaysInput) GetCluster() string { return v.Cluster }
+
+// GetFrom returns __ListHolidaysInput.From, and is useful for accessing the field via an interface.
+func (v *__ListHolidaysInput) GetFrom() calendar.Date { return v.From }
+
+// GetTo returns __ListHolidaysInput.To, and is useful for accessing the field via an interface.
+func (v *__ListHolidaysInput) GetTo() calendar.Date { return v.To }
 
 // __ListImportsInput is used internally by genqlient
 type __ListImportsInput struct {
@@ -2160,6 +2569,22 @@ func (v *__ReopenInput) GetCluster() string { return v.Cluster }
 // GetScope returns __ReopenInput.Scope, and is useful for accessing the field via an interface.
 func (v *__ReopenInput) GetScope() ScopeInput { return v.Scope }
 
+// __SetCalendarInput is used internally by genqlient
+type __SetCalendarInput struct {
+	Cluster   string   `json:"cluster"`
+	TimeZone  *string  `json:"timeZone"`
+	Calendars []string `json:"calendars"`
+}
+
+// GetCluster returns __SetCalendarInput.Cluster, and is useful for accessing the field via an interface.
+func (v *__SetCalendarInput) GetCluster() string { return v.Cluster }
+
+// GetTimeZone returns __SetCalendarInput.TimeZone, and is useful for accessing the field via an interface.
+func (v *__SetCalendarInput) GetTimeZone() *string { return v.TimeZone }
+
+// GetCalendars returns __SetCalendarInput.Calendars, and is useful for accessing the field via an interface.
+func (v *__SetCalendarInput) GetCalendars() []string { return v.Calendars }
+
 // __SnoozeInput is used internally by genqlient
 type __SnoozeInput struct {
 	Cluster  string     `json:"cluster"`
@@ -2179,6 +2604,60 @@ func (v *__SnoozeInput) GetReason() string { return v.Reason }
 
 // GetDuration returns __SnoozeInput.Duration, and is useful for accessing the field via an interface.
 func (v *__SnoozeInput) GetDuration() string { return v.Duration }
+
+// The mutation executed by AddEvent.
+const AddEvent_Operation = `
+mutation AddEvent ($cluster: String!, $event: EventInput!) {
+	addEvent(cluster: $cluster, event: $event) {
+		... SavedEvents
+	}
+}
+fragment SavedEvents on SavedEvents {
+	added
+	updated
+	unchanged
+	events {
+		... Event
+	}
+}
+fragment Event on Event {
+	id
+	name
+	kind
+	from
+	to
+	namespace
+	workload
+	uplift
+}
+`
+
+func AddEvent(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	cluster string,
+	event EventInput,
+) (data_ *AddEventResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "AddEvent",
+		Query:  AddEvent_Operation,
+		Variables: &__AddEventInput{
+			Cluster: cluster,
+			Event:   event,
+		},
+	}
+
+	data_ = &AddEventResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
 
 // The mutation executed by ApplyPolicy.
 const ApplyPolicy_Operation = `
@@ -2257,6 +2736,52 @@ func DeleteCluster(
 	}
 
 	data_ = &DeleteClusterResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The mutation executed by DeleteEvent.
+const DeleteEvent_Operation = `
+mutation DeleteEvent ($cluster: String!, $event: String!) {
+	deleteEvent(cluster: $cluster, event: $event) {
+		... Event
+	}
+}
+fragment Event on Event {
+	id
+	name
+	kind
+	from
+	to
+	namespace
+	workload
+	uplift
+}
+`
+
+func DeleteEvent(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	cluster string,
+	event string,
+) (data_ *DeleteEventResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "DeleteEvent",
+		Query:  DeleteEvent_Operation,
+		Variables: &__DeleteEventInput{
+			Cluster: cluster,
+			Event:   event,
+		},
+	}
+
+	data_ = &DeleteEventResponse{}
 	resp_ := &graphql.Response{Data: data_}
 
 	err_ = client_.MakeRequest(
@@ -2963,6 +3488,94 @@ func GetPulled(
 	return data_, err_
 }
 
+// The mutation executed by ImportEvents.
+const ImportEvents_Operation = `
+mutation ImportEvents ($cluster: String!, $csv: String!, $file: String!, $dateOrder: String, $decimal: String) {
+	importEvents(cluster: $cluster, csv: $csv, file: $file, dateOrder: $dateOrder, decimal: $decimal) {
+		... SavedEvents
+	}
+}
+fragment SavedEvents on SavedEvents {
+	added
+	updated
+	unchanged
+	events {
+		... Event
+	}
+}
+fragment Event on Event {
+	id
+	name
+	kind
+	from
+	to
+	namespace
+	workload
+	uplift
+}
+`
+
+func ImportEvents(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	cluster string,
+	csv string,
+	file string,
+	dateOrder *string,
+	decimal *string,
+) (data_ *ImportEventsResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "ImportEvents",
+		Query:  ImportEvents_Operation,
+		Variables: &__ImportEventsInput{
+			Cluster:   cluster,
+			Csv:       csv,
+			File:      file,
+			DateOrder: dateOrder,
+			Decimal:   decimal,
+		},
+	}
+
+	data_ = &ImportEventsResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The query executed by ListCalendars.
+const ListCalendars_Operation = `
+query ListCalendars {
+	calendars
+}
+`
+
+func ListCalendars(
+	ctx_ context.Context,
+	client_ graphql.Client,
+) (data_ *ListCalendarsResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "ListCalendars",
+		Query:  ListCalendars_Operation,
+	}
+
+	data_ = &ListCalendarsResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
 // The query executed by ListClusters.
 const ListClusters_Operation = `
 query ListClusters ($first: Int!, $after: String) {
@@ -2999,6 +3612,102 @@ func ListClusters(
 	}
 
 	data_ = &ListClustersResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The query executed by ListEvents.
+const ListEvents_Operation = `
+query ListEvents ($cluster: String!) {
+	cluster(name: $cluster) {
+		timeZone
+		events {
+			... Event
+		}
+	}
+}
+fragment Event on Event {
+	id
+	name
+	kind
+	from
+	to
+	namespace
+	workload
+	uplift
+}
+`
+
+func ListEvents(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	cluster string,
+) (data_ *ListEventsResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "ListEvents",
+		Query:  ListEvents_Operation,
+		Variables: &__ListEventsInput{
+			Cluster: cluster,
+		},
+	}
+
+	data_ = &ListEventsResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The query executed by ListHolidays.
+const ListHolidays_Operation = `
+query ListHolidays ($cluster: String!, $from: Date!, $to: Date!) {
+	cluster(name: $cluster) {
+		... ClusterCalendar
+		holidays(from: $from, to: $to) {
+			date
+			name
+			dayOff
+			workday
+		}
+	}
+}
+fragment ClusterCalendar on Cluster {
+	name
+	timeZone
+	calendars
+}
+`
+
+func ListHolidays(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	cluster string,
+	from calendar.Date,
+	to calendar.Date,
+) (data_ *ListHolidaysResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "ListHolidays",
+		Query:  ListHolidays_Operation,
+		Variables: &__ListHolidaysInput{
+			Cluster: cluster,
+			From:    from,
+			To:      to,
+		},
+	}
+
+	data_ = &ListHolidaysResponse{}
 	resp_ := &graphql.Response{Data: data_}
 
 	err_ = client_.MakeRequest(
@@ -3449,6 +4158,49 @@ func Reopen(
 	}
 
 	data_ = &ReopenResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The mutation executed by SetCalendar.
+const SetCalendar_Operation = `
+mutation SetCalendar ($cluster: String!, $timeZone: String, $calendars: [String!]) {
+	setCalendar(cluster: $cluster, timeZone: $timeZone, calendars: $calendars) {
+		... ClusterCalendar
+	}
+}
+fragment ClusterCalendar on Cluster {
+	name
+	timeZone
+	calendars
+}
+`
+
+func SetCalendar(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	cluster string,
+	timeZone *string,
+	calendars []string,
+) (data_ *SetCalendarResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "SetCalendar",
+		Query:  SetCalendar_Operation,
+		Variables: &__SetCalendarInput{
+			Cluster:   cluster,
+			TimeZone:  timeZone,
+			Calendars: calendars,
+		},
+	}
+
+	data_ = &SetCalendarResponse{}
 	resp_ := &graphql.Response{Data: data_}
 
 	err_ = client_.MakeRequest(

@@ -6,5 +6,6 @@ bindings:
   Time: {type: github.com/headroom-dev/headroom/internal/fleet.Time}
   Window: {type: github.com/headroom-dev/headroom/internal/fleet.Window, expect_exact_fields: "{ from to }"}
   PageInfo: {type: github.com/headroom-dev/headroom/internal/cli/client.PageInfo, expect_exact_fields: "{ hasNextPage endCursor }"}
+  Date: {type: github.com/headroom-dev/headroom/analytics/calendar.Date}
   Duration: {type: string}
   Int64: {type: int64}

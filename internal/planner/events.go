@@ -1,0 +1,121 @@
+package planner
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/headroom-dev/headroom/analytics/calendar"
+	"github.com/headroom-dev/headroom/ingest"
+	"github.com/headroom-dev/headroom/ingest/eventcsv"
+	"github.com/headroom-dev/headroom/internal/fleet"
+)
+
+// maxEvents is one a day for over ten years. Every forecast loads them all.
+const maxEvents = 5000
+
+// SavedEvents says what became of the events that were given.
+type SavedEvents struct {
+	// Events has each of them once, with its ID.
+	Events []fleet.Event
+	// Updated counts those that were there with another uplift.
+	Added, Updated, Unchanged int
+}
+
+// AddEvent stores an event, whose period is read by calendar.ParsePeriod in the cluster's zone.
+func (p *Planner) AddEvent(ctx context.Context, id fleet.ClusterID, event fleet.Event, from, to string) (saved SavedEvents, err error) {
+	err = p.editCalendar(ctx, id, func(c *Cluster, current *Calendar) (err error) {
+		event.Name = strings.TrimSpace(event.Name)
+		if event.Window, err = calendar.ParsePeriod(from, to, current.Zone); err != nil {
+			return err
+		}
+		if err := c.checkEvent(ctx, event); err != nil {
+			return err
+		}
+		saved, err = p.saveEvents(ctx, id, current.Events, []fleet.Event{event})
+		return err
+	})
+	return saved, err
+}
+
+// ImportEvents stores all the events of a CSV, or none. Errors call it by name.
+func (p *Planner) ImportEvents(ctx context.Context, id fleet.ClusterID, name, csv string, opts ingest.Options) (saved SavedEvents, err error) {
+	err = p.editCalendar(ctx, id, func(c *Cluster, current *Calendar) error {
+		opts.Zone = current.Zone
+		day := func(year int, month time.Month, day int) fleet.Window {
+			return calendar.NewDate(year, month, day).Window(current.Zone)
+		}
+		events, err := eventcsv.Read(name, csv, opts, day, func(e fleet.Event) error { return c.checkEvent(ctx, e) })
+		if err == nil {
+			saved, err = p.saveEvents(ctx, id, current.Events, events)
+		}
+		return err
+	})
+	return saved, err
+}
+
+// DeleteEvent removes the event with an ID, or the only one with a name, and returns it.
+func (p *Planner) DeleteEvent(ctx context.Context, id fleet.ClusterID, idOrName string) (deleted fleet.Event, err error) {
+	err = p.editCalendar(ctx, id, func(_ *Cluster, current *Calendar) error {
+		found := slices.DeleteFunc(slices.Clone(current.Events), func(e fleet.Event) bool { return e.ID != idOrName && e.Name != idOrName })
+		switch len(found) {
+		case 0:
+			names := mapped(current.Events, func(e fleet.Event) string { return e.Name })
+			slices.Sort(names)
+			return unknown("event", idOrName, slices.Compact(names))
+		case 1:
+			deleted = found[0]
+			return p.store.DeleteEvent(ctx, id, deleted.ID)
+		}
+		return fleet.Errorf(fleet.Invalid, "%d events are named %q: give the ID of one, which `headroom event list` shows", len(found), idOrName)
+	})
+	return deleted, err
+}
+
+// checkEvent also refuses a mistyped namespace or workload, with which the event would silently do nothing.
+func (c *Cluster) checkEvent(ctx context.Context, event fleet.Event) error {
+	if err := event.Check(); err != nil || event.Scope == (fleet.Scope{}) {
+		return err
+	}
+	return c.Check(ctx, event.Scope)
+}
+
+func (p *Planner) saveEvents(ctx context.Context, id fleet.ClusterID, stored, given []fleet.Event) (saved SavedEvents, err error) {
+	uplifts := map[string]float64{}
+	for _, event := range stored {
+		uplifts[event.ID] = event.Uplift
+	}
+	var changed []fleet.Event
+	seen := map[string]float64{}
+	for _, event := range given {
+		event.ID = eventID(event)
+		if uplift, again := seen[event.ID]; again {
+			if uplift != event.Uplift {
+				return SavedEvents{}, fleet.Errorf(fleet.Invalid, "%q is given twice for the same period, with different uplifts", event.Name)
+			}
+			continue
+		}
+		seen[event.ID], saved.Events = event.Uplift, append(saved.Events, event)
+		switch uplift, known := uplifts[event.ID]; {
+		case !known:
+			saved.Added, changed = saved.Added+1, append(changed, event)
+		case uplift != event.Uplift:
+			saved.Updated, changed = saved.Updated+1, append(changed, event)
+		default:
+			saved.Unchanged++
+		}
+	}
+	if total := len(stored) + saved.Added; total > maxEvents {
+		return SavedEvents{}, fleet.Errorf(fleet.TooLarge, "the cluster would have %d events, and the limit is %d", total, maxEvents)
+	}
+	return saved, p.store.SaveEvents(ctx, id, changed)
+}
+
+// eventID is the same whenever the same event is given, so that giving it again adds nothing.
+func eventID(e fleet.Event) string {
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q %s %d %d %q %q", e.Name, e.Kind, e.From, e.To, e.Scope.Namespace, e.Scope.Workload))
+	return fmt.Sprintf("%x", sum[:6])
+}

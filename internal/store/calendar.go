@@ -1,0 +1,50 @@
+package store
+
+import (
+	"context"
+
+	"github.com/headroom-dev/headroom/internal/fleet"
+)
+
+// SaveCalendar replaces a cluster's time zone and the names of its calendars.
+func (s *Store) SaveCalendar(ctx context.Context, id fleet.ClusterID, zone string, names []string) error {
+	in := s.inserter(ctx, id, "calendars", "zone", "names", "version")
+	return in.finish(in.add(zone, names, s.versions(1)))
+}
+
+// Calendar returns what SaveCalendar last saved, or zero values.
+func (s *Store) Calendar(ctx context.Context, id fleet.ClusterID) (zone string, names []string, err error) {
+	const query = "SELECT zone, names FROM calendars WHERE " + inCluster + " ORDER BY version DESC LIMIT 1"
+	err = s.each(ctx, query, argsOf(id), func() error { return nil }, &zone, &names)
+	return zone, names, err
+}
+
+// SaveEvents stores events, each in place of any with its ID.
+func (s *Store) SaveEvents(ctx context.Context, id fleet.ClusterID, events []fleet.Event) error {
+	in := s.inserter(ctx, id, "events", "id", "name", "kind", "starts", "ends", "namespace", "workload", "uplift", "version")
+	version := s.versions(1)
+	return insertAll(in, events, func(_ int, e *fleet.Event) []any {
+		return []any{e.ID, e.Name, string(e.Kind), uint32(e.From), uint32(e.To), e.Scope.Namespace, e.Scope.Workload, e.Uplift, version}
+	})
+}
+
+// DeleteEvent removes one event.
+func (s *Store) DeleteEvent(ctx context.Context, id fleet.ClusterID, event string) error {
+	in := s.inserter(ctx, id, "events", "id", "deleted", "version")
+	return in.finish(in.add(event, true, s.versions(1)))
+}
+
+// CalendarEvents lists a cluster's events by their start.
+func (s *Store) CalendarEvents(ctx context.Context, id fleet.ClusterID) (events []fleet.Event, err error) {
+	const query = "SELECT id, name, kind, starts, ends, namespace, workload, uplift FROM events FINAL WHERE " + inCluster +
+		" AND NOT deleted ORDER BY starts, name, id"
+	var e fleet.Event
+	var kind string
+	var from, to uint32
+	err = s.each(ctx, query, argsOf(id), func() error {
+		e.Kind, e.Window = fleet.EventKind(kind), windowOf(from, to)
+		events = append(events, e)
+		return nil
+	}, &e.ID, &e.Name, &kind, &from, &to, &e.Scope.Namespace, &e.Scope.Workload, &e.Uplift)
+	return events, err
+}
