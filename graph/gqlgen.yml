@@ -30,6 +30,11 @@ models:
   FindingCode: {model: github.com/headroom-dev/headroom/recommend.FindingCode}
   Score: {model: github.com/headroom-dev/headroom/recommend.Score}
   Risk: {model: github.com/headroom-dev/headroom/recommend.Risk}
+  Failure: {model: github.com/headroom-dev/headroom/analytics/overcommit.Failure}
+  OvercommitMargins: {model: github.com/headroom-dev/headroom/analytics/overcommit.Margins}
+  OvercommitRatio: {model: github.com/headroom-dev/headroom/analytics/overcommit.Answer}
+  OvercommitBacktest: {model: github.com/headroom-dev/headroom/analytics/overcommit.Backtest}
+  OvercommitSetting: {model: github.com/headroom-dev/headroom/analytics/overcommit.Setting}
   HpaAdvice: {model: github.com/headroom-dev/headroom/recommend.HPAAdvice}
   HpaSetting:
     model: github.com/headroom-dev/headroom/recommend.HPASetting
@@ -41,6 +46,17 @@ models:
     model: github.com/headroom-dev/headroom/recommend/hpa.Outcome
     fields:
       meanRequestedMillis: {fieldName: MeanRequested}
+  Resource: {model: github.com/headroom-dev/headroom/graph/model.Resource}
+  ForecastDay: {model: github.com/headroom-dev/headroom/analytics/forecast.Day}
+  ForecastHour: {model: github.com/headroom-dev/headroom/analytics/forecast.Hour}
+  PastDay: {model: github.com/headroom-dev/headroom/analytics/forecast.Observed}
+  ModelScore: {model: github.com/headroom-dev/headroom/analytics/forecast.ModelScore}
+  Pattern: {model: github.com/headroom-dev/headroom/analytics/forecast.Pattern}
+  PatternKind: {model: github.com/headroom-dev/headroom/analytics/forecast.PatternKind}
+  Runway: {model: github.com/headroom-dev/headroom/internal/planner.Runway}
+  RunwayLimit: {model: github.com/headroom-dev/headroom/analytics/runway.Limit}
+  RunwayBasis: {model: github.com/headroom-dev/headroom/analytics/runway.Basis}
+  PoolPlan: {model: github.com/headroom-dev/headroom/analytics/prescale.PoolPlan}
   CpuGap:
     model: github.com/headroom-dev/headroom/analytics/gap.Usage
     fields:
@@ -79,3 +95,9 @@ models:
       limitBytes: {fieldName: Limit}
       currentRequestBytes: {fieldName: CurrentRequest}
       currentLimitBytes: {fieldName: CurrentLimit}
+  NamedSeries: {model: github.com/headroom-dev/headroom/internal/fleet.SeriesSummary}
+  DriverLevel: {model: github.com/headroom-dev/headroom/analytics/drivers.Level}
+  DriverTerm: {model: github.com/headroom-dev/headroom/analytics/drivers.Term}
+  DriverPoint: {model: github.com/headroom-dev/headroom/analytics/drivers.Point}
+  DriverNeed: {model: github.com/headroom-dev/headroom/analytics/drivers.Need}
+  FitQuality: {model: github.com/headroom-dev/headroom/analytics/drivers.Quality}

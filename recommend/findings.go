@@ -150,7 +150,7 @@ func (p *pod) checkIdle(main *container) bool {
 func (p *pod) checkReplicas(main *container) {
 	const fewest, loadAtPeak = 2, 0.8
 	request := main.of.Current(fleet.CPU).Request
-	if shared := p.Workload.Kind == "" || p.Workload.Kind == fleet.KindDeployment || p.Workload.Kind == "Rollout"; !shared || request == 0 || main.has(UnevenReplicas) || main.has(Throttled) {
+	if !fleet.SharesLoad(p.Workload.Kind) || request == 0 || main.has(UnevenReplicas) || main.has(Throttled) {
 		return
 	}
 	peak := main.usage.total.highest()

@@ -45,15 +45,13 @@ type scaler struct {
 
 // scaler returns nil for a workload that has none.
 func (p *pod) scaler() *scaler {
-	for name, facts := range p.Inventory.Objects(p.Workload.Namespace, fleet.KindHPA, p.Window.To) {
-		// Old kube-state-metrics names no target; by custom, an HPA is named for it.
-		if target := facts.Near(fleet.ScaleTarget, fleet.Forever).Text; target == p.Workload.Workload || target == "" && name == p.Workload.Workload {
-			s := &scaler{pod: p, name: name, facts: facts}
-			s.measure()
-			return s
-		}
+	name, facts := p.Inventory.Autoscaler(p.Workload, p.Window.To)
+	if facts == nil {
+		return nil
 	}
-	return nil
+	s := &scaler{pod: p, name: name, facts: facts}
+	s.measure()
+	return s
 }
 
 func (s *scaler) number(attribute fleet.Attribute) int {

@@ -146,3 +146,13 @@ func (s Series) Burstiness(resource fleet.Resource) float64 {
 	slices.Sort(ratios)
 	return ratios[len(ratios)/2]
 }
+
+// HighestMean returns the use in the busiest cell of a window, or nil if none is known.
+func (s Series) HighestMean(resource fleet.Resource, window fleet.Window) (highest *float64) {
+	s.cells(resource, window, func(sums *rollup.Sums, i int, _ float64) {
+		if covered := sums.Values[rollup.Covered][i]; covered > 0 && (highest == nil || sums.Values[rollup.Used][i]/covered > *highest) {
+			highest = new(sums.Values[rollup.Used][i] / covered)
+		}
+	})
+	return highest
+}

@@ -4,6 +4,7 @@ package inventory
 
 import (
 	"iter"
+	"maps"
 	"slices"
 
 	"github.com/headroom-dev/headroom/internal/fleet"
@@ -24,6 +25,9 @@ type Inventory struct {
 
 // Replica returns the replica that an instance is, or nil if it never ran.
 func (inv *Inventory) Replica(instance fleet.Instance) *Replica { return inv.replicas[instance] }
+
+// Replicas yields every replica that ever ran, in no order.
+func (inv *Inventory) Replicas() iter.Seq[*Replica] { return maps.Values(inv.replicas) }
 
 // Workload returns the named workload, or nil.
 func (inv *Inventory) Workload(namespace, name string) *Workload {

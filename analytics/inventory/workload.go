@@ -35,10 +35,13 @@ func (w *Workload) ContainerNamed(name string) *Container {
 }
 
 // Replicas is the number of pods that ran when the workload was last seen.
-func (w *Workload) Replicas() int {
+func (w *Workload) Replicas() int { return w.ReplicasAt(w.Seen.To - 1) }
+
+// ReplicasAt is the number of pods that ran at a moment.
+func (w *Workload) ReplicasAt(moment fleet.Time) int {
 	most := 0
 	for _, container := range w.Containers {
-		most = max(most, container.RunningAt(w.Seen.To-1))
+		most = max(most, container.RunningAt(moment))
 	}
 	return most
 }

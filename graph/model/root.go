@@ -39,25 +39,30 @@ func (r Root) Cluster(ctx context.Context, name string) (*Cluster, error) {
 
 // Gap resolves Query.gap.
 func (r Root) Gap(ctx context.Context, name *string, scope *fleet.Scope, window time.Duration) (*Gap, error) {
-	if name == nil {
-		if orZero(scope) != (fleet.Scope{}) {
-			return nil, fleet.Errorf(fleet.Invalid, "a pool, namespace or workload needs its cluster")
-		}
-		clusters, err := r.Planner.Fleet(ctx, fleet.TenantOf(ctx))
-		if err != nil {
-			return nil, err
-		}
+	clusters, part, err := r.locate(ctx, name, scope)
+	switch {
+	case err != nil:
+		return nil, err
+	case name == nil:
 		return fleetGap(ctx, clusters, window)
 	}
+	return part.Gap(ctx, window)
+}
+
+// locate finds a part of a cluster or, with no name, the fleet's clusters.
+func (r Root) locate(ctx context.Context, name *string, scope *fleet.Scope) (clusters []*planner.Cluster, part Part, err error) {
+	if name == nil {
+		if orZero(scope) != (fleet.Scope{}) {
+			return nil, part, fleet.Errorf(fleet.Invalid, "a pool, namespace or workload needs its cluster")
+		}
+		clusters, err = r.Planner.Fleet(ctx, fleet.TenantOf(ctx))
+		return clusters, part, err
+	}
 	cluster, err := r.Cluster(ctx, *name)
-	if err != nil {
-		return nil, err
+	if err == nil {
+		part, err = cluster.narrow(ctx, orZero(scope))
 	}
-	within, err := cluster.narrow(ctx, orZero(scope))
-	if err != nil {
-		return nil, err
-	}
-	return within.Gap(ctx, window)
+	return nil, part, err
 }
 
 // DeleteCluster resolves Mutation.deleteCluster.

@@ -74,7 +74,10 @@ func (p Program) root() *cobra.Command {
 	root.PersistentFlags().VarP(&a.output, "output", "o", "how to print the answer")
 	root.AddCommand(a.serveCommand(), a.demoCommand(), a.importCommand(), a.inspectCommand(), a.doctorCommand(),
 		a.clusterCommand(), a.policyCommand(), a.gapCommand(), a.recommendCommand(), a.patchCommand(), a.exportCommand())
-	root.AddCommand(append(a.decisionCommands(), a.backtestCommand())...)
+	root.AddCommand(append(a.decisionCommands(), a.backtestCommand(), a.overcommitCommand())...)
+	root.AddCommand(a.calendarsCommand(), a.eventCommand())
+	root.AddCommand(a.seriesCommand(), a.driversCommand())
+	root.AddCommand(a.forecastCommand(), a.prescaleCommand(), a.runwayCommand())
 	return root
 }
 

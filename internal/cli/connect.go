@@ -62,6 +62,10 @@ func (a *app) acquireFolder(ctx context.Context) (folder *service.Folder, server
 }
 
 func (a *app) startService(ctx context.Context, folder *service.Folder, log *slog.Logger) (*service.Service, error) {
+	model, err := a.externalModel()
+	if err != nil {
+		return nil, err
+	}
 	labels := inventory.Labels{Team: a.list(teamSetting), Tier: a.list(tierSetting), Pool: a.list(poolSetting)}
-	return service.Start(ctx, service.Config{Folder: folder, Planner: planner.Config{Labels: labels}, ClickHouseURL: a.get(clickHouseSetting), Progress: a.Stderr, Log: log})
+	return service.Start(ctx, service.Config{Folder: folder, Planner: planner.Config{Labels: labels, Model: model}, ClickHouseURL: a.get(clickHouseSetting), Progress: a.Stderr, Log: log})
 }

@@ -76,6 +76,10 @@ func scopeFlags(cmd *cobra.Command, scope *fleet.Scope) {
 	cmd.Flags().StringVar(&scope.Container, "container", "", "only this container")
 }
 
+func scopeInput(scope fleet.Scope) *client.ScopeInput {
+	return &client.ScopeInput{Pool: given(scope.Pool), Namespace: given(scope.Namespace), Workload: given(scope.Workload), Container: given(scope.Container)}
+}
+
 func (f gapFlags) level() string {
 	switch {
 	case f.flagged || f.scope.Workload != "":
@@ -93,7 +97,7 @@ func (f gapFlags) ask(ctx context.Context, api *client.Client) (found gapAnswer,
 		}
 	}
 	cluster := given(f.cluster)
-	scope := &client.ScopeInput{Pool: given(f.scope.Pool), Namespace: given(f.scope.Namespace), Workload: given(f.scope.Workload), Container: given(f.scope.Container)}
+	scope := scopeInput(f.scope)
 	whole, err := client.GetGap(ctx, api, cluster, scope, f.window)
 	if err != nil {
 		return found, err

@@ -18,9 +18,7 @@ func (g gapAnswer) write(page *render.Page) {
 	page.Line("%s%s: %s, %s, %s covered", name, syntheticMark(g.Synthetic), render.Plural(g.Containers, "container"), render.Period(g.Window), render.Percent(&g.Coverage))
 	page.Gap()
 	g.writeTotals(page)
-	for _, caveat := range g.Caveats {
-		page.Line("Note: %s", caveat)
-	}
+	writeCaveats(page, g.Caveats)
 	page.Gap()
 	if g.Series != nil {
 		g.writeSeries(page)

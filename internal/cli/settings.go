@@ -2,10 +2,13 @@ package cli
 
 import (
 	"cmp"
+	"fmt"
 	"path/filepath"
 	"strings"
 
+	"github.com/headroom-dev/headroom/analytics/forecast"
 	"github.com/headroom-dev/headroom/internal/fleet"
+	"github.com/headroom-dev/headroom/internal/modelclient"
 )
 
 // setting is an environment variable that Headroom reads.
@@ -24,12 +27,14 @@ var (
 	poolSetting               = setting{"HEADROOM_POOL_LABELS", "Labels of your own that name a node's pool. Those of the large clouds and Karpenter are known."}
 	prometheusTokenSetting    = setting{"HEADROOM_PROMETHEUS_TOKEN", "A bearer token for `--prometheus`."}
 	prometheusPasswordSetting = setting{"HEADROOM_PROMETHEUS_PASSWORD", "The password for `--username`."}
+	modelSetting              = setting{"HEADROOM_MODEL_URL", "An outside forecast model's TensorFlow Serving `:predict` URL, to be weighed beside the built-in models."}
+	modelTimeoutSetting       = setting{"HEADROOM_MODEL_TIMEOUT", "How long to wait for each of its answers. By default `5s`."}
 )
 
 // settings lists them all for the reference. The engine reads its own.
 var settings = []setting{
 	dataDirSetting, listenSetting, serverSetting, tokenSetting, clickHouseSetting,
-	teamSetting, tierSetting, poolSetting, prometheusTokenSetting, prometheusPasswordSetting,
+	teamSetting, tierSetting, poolSetting, prometheusTokenSetting, prometheusPasswordSetting, modelSetting, modelTimeoutSetting,
 	{"HEADROOM_ENGINE_PATH", "The embedded engine's library, `libchdb.so`, if you have it already."},
 	{"HEADROOM_ENGINE_URL", "Where to fetch the engine's archive from, in place of using `npm`."},
 	{"HEADROOM_ENGINE_SHA256", "The archive's checksum, on a platform for which none is pinned."},
@@ -50,4 +55,16 @@ func (a *app) dataDir() (string, error) {
 		return "", fleet.Errorf(fleet.Invalid, "there is no home folder to keep data in: set %s", dataDirSetting.name)
 	}
 	return filepath.Join(cmp.Or(shared, filepath.Join(home, ".local", "share")), "headroom"), nil
+}
+
+// externalModel returns nil if none is set.
+func (a *app) externalModel() (forecast.Model, error) {
+	if a.get(modelSetting) == "" {
+		return nil, nil
+	}
+	timeout, err := fleet.ParseDuration(cmp.Or(a.get(modelTimeoutSetting), "5s"))
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", modelTimeoutSetting.name, err)
+	}
+	return modelclient.New(a.get(modelSetting), timeout)
 }

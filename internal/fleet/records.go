@@ -117,3 +117,9 @@ func (n Node) Spans() []Span {
 	}
 	return spans
 }
+
+// SharesLoad reports whether the replicas of a kind of workload divide one load, so that more of them lighten each.
+// A workload of unknown kind is taken for a service.
+func SharesLoad(kind string) bool {
+	return kind == "" || kind == KindDeployment || kind == KindReplicaSet || kind == "Rollout"
+}

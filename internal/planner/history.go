@@ -24,6 +24,10 @@ func (c *Cluster) eachHistory(ctx context.Context, rules *policy.Policy, visit f
 	if err != nil {
 		return err
 	}
+	outlook, err := c.outlook(ctx)
+	if err != nil {
+		return err
+	}
 	window := c.Last(recommend.Lookback)
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(min(runtime.GOMAXPROCS(0), mostReaders))
@@ -37,7 +41,9 @@ func (c *Cluster) eachHistory(ctx context.Context, rules *policy.Policy, visit f
 				return nil
 			})
 			for i := 0; i < len(read.workloads) && err == nil; i++ {
-				visit(recommend.History{Workload: read.workloads[i], Inventory: inv, Window: window, Days: days[read.workloads[i]], Policy: rules})
+				h := recommend.History{Workload: read.workloads[i], Inventory: inv, Window: window, Days: days[read.workloads[i]], Policy: rules}
+				outlook.inform(&h)
+				visit(h)
 			}
 			return err
 		})

@@ -9,6 +9,7 @@ import (
 
 	lru "github.com/hashicorp/golang-lru/v2"
 
+	"github.com/headroom-dev/headroom/analytics/forecast"
 	"github.com/headroom-dev/headroom/analytics/gap"
 	"github.com/headroom-dev/headroom/analytics/inventory"
 	"github.com/headroom-dev/headroom/analytics/rollup"
@@ -69,6 +70,7 @@ type Planner struct {
 	store  Store
 	now    func() time.Time
 	labels inventory.Labels
+	model  forecast.Model
 
 	results *results
 	names   *lru.Cache[string, *metrics.Names] // by the label that splits clusters
@@ -81,6 +83,8 @@ type Config struct {
 	// Now tells the time, which dates records and says which samples come from the future.
 	Now    func() time.Time
 	Labels inventory.Labels
+	// Model is an outside forecaster, to be weighed beside the built-in ones.
+	Model forecast.Model
 }
 
 // Senders rarely split their series by more than one or two labels.
@@ -88,7 +92,7 @@ const clusterLabelsKept = 8
 
 // New makes a Planner.
 func New(store Store, config Config) *Planner {
-	p := &Planner{store: store, now: config.Now, labels: config.Labels, results: newResults()}
+	p := &Planner{store: store, now: config.Now, labels: config.Labels, model: config.Model, results: newResults()}
 	p.names, _ = lru.New[string, *metrics.Names](clusterLabelsKept) // It fails only for a size below 1.
 	if p.now == nil {
 		p.now = time.Now

@@ -20,11 +20,11 @@ type adviceStore interface {
 // Recommendations returns the advice for the containers in a scope, ordered by name.
 func (c *Cluster) Recommendations(ctx context.Context, scope fleet.Scope) ([]*recommend.Recommendation, error) {
 	all, err := once(ctx, c, "recommendations", func() ([]*recommend.Recommendation, error) {
-		rules, err := c.planner.Policy(ctx, c.Tenant)
+		rules, basis, err := c.sizingBasis(ctx)
 		if err != nil {
 			return nil, err
 		}
-		all, err := keep(ctx, c, "recommendations", recommend.Method+rules.Fingerprint(), func() ([]*recommend.Recommendation, error) { return c.recommend(ctx, rules) })
+		all, err := keep(ctx, c, "recommendations", basis, func() ([]*recommend.Recommendation, error) { return c.recommend(ctx, rules) })
 		if err != nil {
 			return nil, err
 		}
@@ -33,6 +33,18 @@ func (c *Cluster) Recommendations(ctx context.Context, scope fleet.Scope) ([]*re
 		return mapped(all, func(r *recommend.Recommendation) *recommend.Recommendation { return r.Decided(decisions[r.Scope], now) }), err
 	})
 	return fleet.Within(scope, all, func(r *recommend.Recommendation) fleet.Scope { return r.Scope }), err
+}
+
+// sizingBasis returns the policy, and names all that advice depends on besides the cluster's data.
+func (c *Cluster) sizingBasis(ctx context.Context) (rules *policy.Policy, basis string, err error) {
+	if rules, err = c.planner.Policy(ctx, c.Tenant); err != nil {
+		return nil, "", err
+	}
+	cal, err := c.Calendar(ctx)
+	if err != nil {
+		return nil, "", err
+	}
+	return rules, recommend.Method + rules.Fingerprint() + cal.Fingerprint, nil
 }
 
 func (c *Cluster) recommend(ctx context.Context, rules *policy.Policy) ([]*recommend.Recommendation, error) {
@@ -77,11 +89,11 @@ func (c *Cluster) PastAdvice(ctx context.Context, container fleet.Scope) ([]reco
 
 // Backtest compares today's settings, Headroom's advice and other tools' rules on the cluster's newest days.
 func (c *Cluster) Backtest(ctx context.Context) (*recommend.Comparison, error) {
-	rules, err := c.planner.Policy(ctx, c.Tenant)
+	rules, basis, err := c.sizingBasis(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return keep(ctx, c, "backtest", recommend.Method+rules.Fingerprint(), func() (*recommend.Comparison, error) {
+	return keep(ctx, c, "backtest", basis, func() (*recommend.Comparison, error) {
 		comparison := recommend.NewComparison(c.Observed)
 		if comparison.Window.Empty() {
 			return nil, fleet.Errorf(fleet.Invalid, "a backtest needs two days of history: one to fit on, and one to test on")

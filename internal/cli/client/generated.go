@@ -329,6 +329,17 @@ type DeleteEventResponse struct {
 // GetDeleteEvent returns DeleteEventResponse.DeleteEvent, and is useful for accessing the field via an interface.
 func (v *DeleteEventResponse) GetDeleteEvent() Event { return v.DeleteEvent }
 
+// DeleteNamedSeriesResponse is returned by DeleteNamedSeries on success.
+type DeleteNamedSeriesResponse struct {
+	// Removes an imported series, and returns what it was.
+	DeleteNamedSeries fleet.SeriesSummary `json:"deleteNamedSeries"`
+}
+
+// GetDeleteNamedSeries returns DeleteNamedSeriesResponse.DeleteNamedSeries, and is useful for accessing the field via an interface.
+func (v *DeleteNamedSeriesResponse) GetDeleteNamedSeries() fleet.SeriesSummary {
+	return v.DeleteNamedSeries
+}
+
 // DeleteRangeResponse is returned by DeleteRange on success.
 type DeleteRangeResponse struct {
 	// Removes what a cluster has for a period, widened to whole five-minute slots. Returns that period.
@@ -346,6 +357,200 @@ type DismissResponse struct {
 
 // GetDecided returns DismissResponse.Decided, and is useful for accessing the field via an interface.
 func (v *DismissResponse) GetDecided() []Recommendation { return v.Decided }
+
+// DriverFit includes the requested fields of the GraphQL type DriverFit.
+// The GraphQL type's documentation follows.
+//
+// Usage fitted to business drivers.
+type DriverFit struct {
+	// In millicores. Null if CPU was never measured.
+	Cpu *DriverModel `json:"cpu"`
+	// In bytes. Null if memory was never measured.
+	Memory *DriverModel `json:"memory"`
+}
+
+// GetCpu returns DriverFit.Cpu, and is useful for accessing the field via an interface.
+func (v *DriverFit) GetCpu() *DriverModel { return v.Cpu }
+
+// GetMemory returns DriverFit.Memory, and is useful for accessing the field via an interface.
+func (v *DriverFit) GetMemory() *DriverModel { return v.Memory }
+
+// A level of a driver. Give `value` or `times`.
+type DriverLevel struct {
+	// The series' name.
+	Driver string `json:"driver"`
+	// The level, in the driver's own unit.
+	Value *float64 `json:"value"`
+	// The level, as a multiple of its usual daily peak.
+	Times *float64 `json:"times"`
+}
+
+// GetDriver returns DriverLevel.Driver, and is useful for accessing the field via an interface.
+func (v *DriverLevel) GetDriver() string { return v.Driver }
+
+// GetValue returns DriverLevel.Value, and is useful for accessing the field via an interface.
+func (v *DriverLevel) GetValue() *float64 { return v.Value }
+
+// GetTimes returns DriverLevel.Times, and is useful for accessing the field via an interface.
+func (v *DriverLevel) GetTimes() *float64 { return v.Times }
+
+// DriverModel includes the GraphQL fields of DriverModel requested by the fragment DriverModel.
+// The GraphQL type's documentation follows.
+//
+// One resource's hourly mean use, as a constant plus a multiple of each driver.
+type DriverModel struct {
+	// The time that was fitted.
+	Window fleet.Window `json:"window"`
+	// What one point stands for: the spacing of the coarsest driver. Usage is that of the busiest hour in it.
+	Step string `json:"step"`
+	// The usage with every driver at 0.
+	Intercept float64 `json:"intercept"`
+	// The share of the variance of usage that the fit explains.
+	R2 float64 `json:"r2"`
+	// The absolute error as a share of usage, on days that were left out of the fit.
+	HeldOutError float64 `json:"heldOutError"`
+	// How far the fit can be trusted.
+	Quality FitQuality `json:"quality"`
+	// What is wrong with the fit, in words.
+	Caveats []string `json:"caveats"`
+	// Each driver's part.
+	Terms []DriverTerm `json:"terms"`
+	// The usage at the levels that were asked about.
+	Need DriverNeed `json:"need"`
+	// What was fitted: at most 1,008 points.
+	Points []DriverPoint `json:"points"`
+}
+
+// GetWindow returns DriverModel.Window, and is useful for accessing the field via an interface.
+func (v *DriverModel) GetWindow() fleet.Window { return v.Window }
+
+// GetStep returns DriverModel.Step, and is useful for accessing the field via an interface.
+func (v *DriverModel) GetStep() string { return v.Step }
+
+// GetIntercept returns DriverModel.Intercept, and is useful for accessing the field via an interface.
+func (v *DriverModel) GetIntercept() float64 { return v.Intercept }
+
+// GetR2 returns DriverModel.R2, and is useful for accessing the field via an interface.
+func (v *DriverModel) GetR2() float64 { return v.R2 }
+
+// GetHeldOutError returns DriverModel.HeldOutError, and is useful for accessing the field via an interface.
+func (v *DriverModel) GetHeldOutError() float64 { return v.HeldOutError }
+
+// GetQuality returns DriverModel.Quality, and is useful for accessing the field via an interface.
+func (v *DriverModel) GetQuality() FitQuality { return v.Quality }
+
+// GetCaveats returns DriverModel.Caveats, and is useful for accessing the field via an interface.
+func (v *DriverModel) GetCaveats() []string { return v.Caveats }
+
+// GetTerms returns DriverModel.Terms, and is useful for accessing the field via an interface.
+func (v *DriverModel) GetTerms() []DriverTerm { return v.Terms }
+
+// GetNeed returns DriverModel.Need, and is useful for accessing the field via an interface.
+func (v *DriverModel) GetNeed() DriverNeed { return v.Need }
+
+// GetPoints returns DriverModel.Points, and is useful for accessing the field via an interface.
+func (v *DriverModel) GetPoints() []DriverPoint { return v.Points }
+
+// DriverNeed includes the requested fields of the GraphQL type DriverNeed.
+// The GraphQL type's documentation follows.
+//
+// The usage that some levels of the drivers would bring. It has no safety margin.
+type DriverNeed struct {
+	// The levels, in the order of `terms`.
+	Drivers []float64 `json:"drivers"`
+	// The usage that the fit gives.
+	Expected float64 `json:"expected"`
+	// The lower end of a 90% range, if the line holds.
+	Low float64 `json:"low"`
+	// Its upper end.
+	High float64 `json:"high"`
+	// The usage that the fit gives with every driver at its usual daily peak.
+	Usual float64 `json:"usual"`
+	// Whether a level is above 1.5 times the highest seen, or below half the lowest.
+	FarOutside bool `json:"farOutside"`
+	// Why to doubt it, in words.
+	Caveats []string `json:"caveats"`
+}
+
+// GetDrivers returns DriverNeed.Drivers, and is useful for accessing the field via an interface.
+func (v *DriverNeed) GetDrivers() []float64 { return v.Drivers }
+
+// GetExpected returns DriverNeed.Expected, and is useful for accessing the field via an interface.
+func (v *DriverNeed) GetExpected() float64 { return v.Expected }
+
+// GetLow returns DriverNeed.Low, and is useful for accessing the field via an interface.
+func (v *DriverNeed) GetLow() float64 { return v.Low }
+
+// GetHigh returns DriverNeed.High, and is useful for accessing the field via an interface.
+func (v *DriverNeed) GetHigh() float64 { return v.High }
+
+// GetUsual returns DriverNeed.Usual, and is useful for accessing the field via an interface.
+func (v *DriverNeed) GetUsual() float64 { return v.Usual }
+
+// GetFarOutside returns DriverNeed.FarOutside, and is useful for accessing the field via an interface.
+func (v *DriverNeed) GetFarOutside() bool { return v.FarOutside }
+
+// GetCaveats returns DriverNeed.Caveats, and is useful for accessing the field via an interface.
+func (v *DriverNeed) GetCaveats() []string { return v.Caveats }
+
+// DriverPoint includes the requested fields of the GraphQL type DriverPoint.
+// The GraphQL type's documentation follows.
+//
+// One point of a fit.
+type DriverPoint struct {
+	// When its step starts.
+	Time fleet.Time `json:"time"`
+	// The drivers, in the order of `terms`.
+	Drivers []float64 `json:"drivers"`
+	// The usage that was measured.
+	Observed float64 `json:"observed"`
+	// The usage that the fit gives.
+	Fitted float64 `json:"fitted"`
+}
+
+// GetTime returns DriverPoint.Time, and is useful for accessing the field via an interface.
+func (v *DriverPoint) GetTime() fleet.Time { return v.Time }
+
+// GetDrivers returns DriverPoint.Drivers, and is useful for accessing the field via an interface.
+func (v *DriverPoint) GetDrivers() []float64 { return v.Drivers }
+
+// GetObserved returns DriverPoint.Observed, and is useful for accessing the field via an interface.
+func (v *DriverPoint) GetObserved() float64 { return v.Observed }
+
+// GetFitted returns DriverPoint.Fitted, and is useful for accessing the field via an interface.
+func (v *DriverPoint) GetFitted() float64 { return v.Fitted }
+
+// DriverTerm includes the requested fields of the GraphQL type DriverTerm.
+// The GraphQL type's documentation follows.
+//
+// One driver's part in a fit.
+type DriverTerm struct {
+	// The series' name.
+	Driver string `json:"driver"`
+	// The usage that one more of it brings.
+	Coefficient float64 `json:"coefficient"`
+	// The median of its daily peaks.
+	Usual float64 `json:"usual"`
+	// Its lowest value in the window.
+	Lowest float64 `json:"lowest"`
+	// Its highest value in the window.
+	Highest float64 `json:"highest"`
+}
+
+// GetDriver returns DriverTerm.Driver, and is useful for accessing the field via an interface.
+func (v *DriverTerm) GetDriver() string { return v.Driver }
+
+// GetCoefficient returns DriverTerm.Coefficient, and is useful for accessing the field via an interface.
+func (v *DriverTerm) GetCoefficient() float64 { return v.Coefficient }
+
+// GetUsual returns DriverTerm.Usual, and is useful for accessing the field via an interface.
+func (v *DriverTerm) GetUsual() float64 { return v.Usual }
+
+// GetLowest returns DriverTerm.Lowest, and is useful for accessing the field via an interface.
+func (v *DriverTerm) GetLowest() float64 { return v.Lowest }
+
+// GetHighest returns DriverTerm.Highest, and is useful for accessing the field via an interface.
+func (v *DriverTerm) GetHighest() float64 { return v.Highest }
 
 // Event includes the GraphQL fields of Event requested by the fragment Event.
 // The GraphQL type's documentation follows.
@@ -451,6 +656,24 @@ var AllEventKind = []EventKind{
 	EventKindLoadTest,
 }
 
+// A loss of machines.
+type Failure string
+
+const (
+	// The largest node.
+	FailureNode Failure = "NODE"
+	// The largest zone.
+	FailureZone Failure = "ZONE"
+	// None.
+	FailureNothing Failure = "NOTHING"
+)
+
+var AllFailure = []Failure{
+	FailureNode,
+	FailureZone,
+	FailureNothing,
+}
+
 // Finding includes the requested fields of the GraphQL type Finding.
 // The GraphQL type's documentation follows.
 //
@@ -527,6 +750,125 @@ var AllFindingCode = []FindingCode{
 	FindingCodeStopped,
 	FindingCodeWayBack,
 }
+
+// How far a fit can be trusted.
+type FitQuality string
+
+const (
+	// It explains usage, also on days that it has not seen.
+	FitQualityGood FitQuality = "GOOD"
+	// It explains usage, but its drivers move together, so their coefficients mean little.
+	FitQualityCollinear FitQuality = "COLLINEAR"
+	// It is no basis for a plan.
+	FitQualityPoor FitQuality = "POOR"
+)
+
+var AllFitQuality = []FitQuality{
+	FitQualityGood,
+	FitQualityCollinear,
+	FitQualityPoor,
+}
+
+// Forecast includes the requested fields of the GraphQL type Forecast.
+// The GraphQL type's documentation follows.
+//
+// Daily peaks to come, and how they were reached.
+type Forecast struct {
+	// The days, in order.
+	Days []ForecastDay `json:"days"`
+	// Their hours.
+	Hours []ForecastHour `json:"hours"`
+	// The peaks that it was fitted to.
+	Past []PastDay `json:"past"`
+	// Each model's error in rolling backtests, and its weight in the answer.
+	Models []ModelScore `json:"models"`
+	// Peaks that recur.
+	Patterns []Pattern `json:"patterns"`
+	// What to know before acting on it.
+	Caveats []string `json:"caveats"`
+}
+
+// GetDays returns Forecast.Days, and is useful for accessing the field via an interface.
+func (v *Forecast) GetDays() []ForecastDay { return v.Days }
+
+// GetHours returns Forecast.Hours, and is useful for accessing the field via an interface.
+func (v *Forecast) GetHours() []ForecastHour { return v.Hours }
+
+// GetPast returns Forecast.Past, and is useful for accessing the field via an interface.
+func (v *Forecast) GetPast() []PastDay { return v.Past }
+
+// GetModels returns Forecast.Models, and is useful for accessing the field via an interface.
+func (v *Forecast) GetModels() []ModelScore { return v.Models }
+
+// GetPatterns returns Forecast.Patterns, and is useful for accessing the field via an interface.
+func (v *Forecast) GetPatterns() []Pattern { return v.Patterns }
+
+// GetCaveats returns Forecast.Caveats, and is useful for accessing the field via an interface.
+func (v *Forecast) GetCaveats() []string { return v.Caveats }
+
+// ForecastDay includes the requested fields of the GraphQL type ForecastDay.
+// The GraphQL type's documentation follows.
+//
+// The forecast of one day's peak.
+type ForecastDay struct {
+	// The day.
+	Date calendar.Date `json:"date"`
+	// The median: the peak is as likely above as below.
+	P50 float64 `json:"p50"`
+	// The bound that 19 in 20 such peaks stay within.
+	P95 float64 `json:"p95"`
+	// The part of the median that is the trend.
+	Trend float64 `json:"trend"`
+	// The part that is the weekly and yearly cycles.
+	Cycle float64 `json:"cycle"`
+	// The part that is holidays and events.
+	Holiday float64 `json:"holiday"`
+	// The holidays and events that bear on it.
+	Names []string `json:"names"`
+}
+
+// GetDate returns ForecastDay.Date, and is useful for accessing the field via an interface.
+func (v *ForecastDay) GetDate() calendar.Date { return v.Date }
+
+// GetP50 returns ForecastDay.P50, and is useful for accessing the field via an interface.
+func (v *ForecastDay) GetP50() float64 { return v.P50 }
+
+// GetP95 returns ForecastDay.P95, and is useful for accessing the field via an interface.
+func (v *ForecastDay) GetP95() float64 { return v.P95 }
+
+// GetTrend returns ForecastDay.Trend, and is useful for accessing the field via an interface.
+func (v *ForecastDay) GetTrend() float64 { return v.Trend }
+
+// GetCycle returns ForecastDay.Cycle, and is useful for accessing the field via an interface.
+func (v *ForecastDay) GetCycle() float64 { return v.Cycle }
+
+// GetHoliday returns ForecastDay.Holiday, and is useful for accessing the field via an interface.
+func (v *ForecastDay) GetHoliday() float64 { return v.Holiday }
+
+// GetNames returns ForecastDay.Names, and is useful for accessing the field via an interface.
+func (v *ForecastDay) GetNames() []string { return v.Names }
+
+// ForecastHour includes the requested fields of the GraphQL type ForecastHour.
+// The GraphQL type's documentation follows.
+//
+// The forecast of one hour.
+type ForecastHour struct {
+	// When it starts.
+	Time fleet.Time `json:"time"`
+	// The median.
+	P50 float64 `json:"p50"`
+	// The upper bound.
+	P95 float64 `json:"p95"`
+}
+
+// GetTime returns ForecastHour.Time, and is useful for accessing the field via an interface.
+func (v *ForecastHour) GetTime() fleet.Time { return v.Time }
+
+// GetP50 returns ForecastHour.P50, and is useful for accessing the field via an interface.
+func (v *ForecastHour) GetP50() float64 { return v.P50 }
+
+// GetP95 returns ForecastHour.P95, and is useful for accessing the field via an interface.
+func (v *ForecastHour) GetP95() float64 { return v.P95 }
 
 // Gap includes the GraphQL fields of Gap requested by the fragment Gap.
 // The GraphQL type's documentation follows.
@@ -712,6 +1054,42 @@ type GetBacktestResponse struct {
 // GetCluster returns GetBacktestResponse.Cluster, and is useful for accessing the field via an interface.
 func (v *GetBacktestResponse) GetCluster() GetBacktestCluster { return v.Cluster }
 
+// GetDriverFitCluster includes the requested fields of the GraphQL type Cluster.
+// The GraphQL type's documentation follows.
+//
+// A Kubernetes cluster.
+type GetDriverFitCluster struct {
+	// True for a demo cluster, whose data is made up.
+	Synthetic bool `json:"synthetic"`
+	// CPU and memory fitted to business drivers, and what they would be at other levels of those.
+	DriverFit DriverFit `json:"driverFit"`
+}
+
+// GetSynthetic returns GetDriverFitCluster.Synthetic, and is useful for accessing the field via an interface.
+func (v *GetDriverFitCluster) GetSynthetic() bool { return v.Synthetic }
+
+// GetDriverFit returns GetDriverFitCluster.DriverFit, and is useful for accessing the field via an interface.
+func (v *GetDriverFitCluster) GetDriverFit() DriverFit { return v.DriverFit }
+
+// GetDriverFitResponse is returned by GetDriverFit on success.
+type GetDriverFitResponse struct {
+	// One cluster. An unknown name is a NOT_FOUND error.
+	Cluster GetDriverFitCluster `json:"cluster"`
+}
+
+// GetCluster returns GetDriverFitResponse.Cluster, and is useful for accessing the field via an interface.
+func (v *GetDriverFitResponse) GetCluster() GetDriverFitCluster { return v.Cluster }
+
+// GetForecastResponse is returned by GetForecast on success.
+type GetForecastResponse struct {
+	// Daily peaks of use, for a cluster or a part of one, or with no cluster for the fleet. A peak is the
+	// busiest five minutes of a day in the cluster's time zone. Amounts are millicores or bytes.
+	Forecast Forecast `json:"forecast"`
+}
+
+// GetForecast returns GetForecastResponse.Forecast, and is useful for accessing the field via an interface.
+func (v *GetForecastResponse) GetForecast() Forecast { return v.Forecast }
+
 // GetGapBreakdownGap includes the requested fields of the GraphQL type Gap.
 // The GraphQL type's documentation follows.
 //
@@ -811,6 +1189,32 @@ type GetHealthResponse struct {
 // GetCluster returns GetHealthResponse.Cluster, and is useful for accessing the field via an interface.
 func (v *GetHealthResponse) GetCluster() GetHealthCluster { return v.Cluster }
 
+// GetOvercommitCluster includes the requested fields of the GraphQL type Cluster.
+// The GraphQL type's documentation follows.
+//
+// A Kubernetes cluster.
+type GetOvercommitCluster struct {
+	// True for a demo cluster, whose data is made up.
+	Synthetic bool `json:"synthetic"`
+	// How far it, its pools and its nodes can be overcommitted.
+	Overcommit Overcommit `json:"overcommit"`
+}
+
+// GetSynthetic returns GetOvercommitCluster.Synthetic, and is useful for accessing the field via an interface.
+func (v *GetOvercommitCluster) GetSynthetic() bool { return v.Synthetic }
+
+// GetOvercommit returns GetOvercommitCluster.Overcommit, and is useful for accessing the field via an interface.
+func (v *GetOvercommitCluster) GetOvercommit() Overcommit { return v.Overcommit }
+
+// GetOvercommitResponse is returned by GetOvercommit on success.
+type GetOvercommitResponse struct {
+	// One cluster. An unknown name is a NOT_FOUND error.
+	Cluster GetOvercommitCluster `json:"cluster"`
+}
+
+// GetCluster returns GetOvercommitResponse.Cluster, and is useful for accessing the field via an interface.
+func (v *GetOvercommitResponse) GetCluster() GetOvercommitCluster { return v.Cluster }
+
 // GetPatchesCluster includes the requested fields of the GraphQL type Cluster.
 // The GraphQL type's documentation follows.
 //
@@ -841,6 +1245,32 @@ type GetPolicyResponse struct {
 // GetPolicy returns GetPolicyResponse.Policy, and is useful for accessing the field via an interface.
 func (v *GetPolicyResponse) GetPolicy() Policy { return v.Policy }
 
+// GetPrescalePlanCluster includes the requested fields of the GraphQL type Cluster.
+// The GraphQL type's documentation follows.
+//
+// A Kubernetes cluster.
+type GetPrescalePlanCluster struct {
+	// True for a demo cluster, whose data is made up.
+	Synthetic bool `json:"synthetic"`
+	// The replicas and nodes to have ready for a holiday or event.
+	PrescalePlan PrescalePlan `json:"prescalePlan"`
+}
+
+// GetSynthetic returns GetPrescalePlanCluster.Synthetic, and is useful for accessing the field via an interface.
+func (v *GetPrescalePlanCluster) GetSynthetic() bool { return v.Synthetic }
+
+// GetPrescalePlan returns GetPrescalePlanCluster.PrescalePlan, and is useful for accessing the field via an interface.
+func (v *GetPrescalePlanCluster) GetPrescalePlan() PrescalePlan { return v.PrescalePlan }
+
+// GetPrescalePlanResponse is returned by GetPrescalePlan on success.
+type GetPrescalePlanResponse struct {
+	// One cluster. An unknown name is a NOT_FOUND error.
+	Cluster GetPrescalePlanCluster `json:"cluster"`
+}
+
+// GetCluster returns GetPrescalePlanResponse.Cluster, and is useful for accessing the field via an interface.
+func (v *GetPrescalePlanResponse) GetCluster() GetPrescalePlanCluster { return v.Cluster }
+
 // GetPulledResponse is returned by GetPulled on success.
 type GetPulledResponse struct {
 	// The periods that have been pulled from a source, in order. `headroom import --prometheus` resumes by it.
@@ -849,6 +1279,32 @@ type GetPulledResponse struct {
 
 // GetPulled returns GetPulledResponse.Pulled, and is useful for accessing the field via an interface.
 func (v *GetPulledResponse) GetPulled() []fleet.Window { return v.Pulled }
+
+// GetRunwaysCluster includes the requested fields of the GraphQL type Cluster.
+// The GraphQL type's documentation follows.
+//
+// A Kubernetes cluster.
+type GetRunwaysCluster struct {
+	// True for a demo cluster, whose data is made up.
+	Synthetic bool `json:"synthetic"`
+	// When each pool runs out, within 18 months.
+	Runways []Runway `json:"runways"`
+}
+
+// GetSynthetic returns GetRunwaysCluster.Synthetic, and is useful for accessing the field via an interface.
+func (v *GetRunwaysCluster) GetSynthetic() bool { return v.Synthetic }
+
+// GetRunways returns GetRunwaysCluster.Runways, and is useful for accessing the field via an interface.
+func (v *GetRunwaysCluster) GetRunways() []Runway { return v.Runways }
+
+// GetRunwaysResponse is returned by GetRunways on success.
+type GetRunwaysResponse struct {
+	// One cluster. An unknown name is a NOT_FOUND error.
+	Cluster GetRunwaysCluster `json:"cluster"`
+}
+
+// GetCluster returns GetRunwaysResponse.Cluster, and is useful for accessing the field via an interface.
+func (v *GetRunwaysResponse) GetCluster() GetRunwaysCluster { return v.Cluster }
 
 // HPAAdvice includes the requested fields of the GraphQL type HpaAdvice.
 // The GraphQL type's documentation follows.
@@ -1260,6 +1716,90 @@ type ListImportsResponse struct {
 // GetCluster returns ListImportsResponse.Cluster, and is useful for accessing the field via an interface.
 func (v *ListImportsResponse) GetCluster() ListImportsCluster { return v.Cluster }
 
+// ListNamedSeriesCluster includes the requested fields of the GraphQL type Cluster.
+// The GraphQL type's documentation follows.
+//
+// A Kubernetes cluster.
+type ListNamedSeriesCluster struct {
+	// True for a demo cluster, whose data is made up.
+	Synthetic bool `json:"synthetic"`
+	// Imported older history and business drivers, by name and pool. `POST /v1/series` adds one.
+	NamedSeries []fleet.SeriesSummary `json:"namedSeries"`
+}
+
+// GetSynthetic returns ListNamedSeriesCluster.Synthetic, and is useful for accessing the field via an interface.
+func (v *ListNamedSeriesCluster) GetSynthetic() bool { return v.Synthetic }
+
+// GetNamedSeries returns ListNamedSeriesCluster.NamedSeries, and is useful for accessing the field via an interface.
+func (v *ListNamedSeriesCluster) GetNamedSeries() []fleet.SeriesSummary { return v.NamedSeries }
+
+// ListNamedSeriesResponse is returned by ListNamedSeries on success.
+type ListNamedSeriesResponse struct {
+	// One cluster. An unknown name is a NOT_FOUND error.
+	Cluster ListNamedSeriesCluster `json:"cluster"`
+}
+
+// GetCluster returns ListNamedSeriesResponse.Cluster, and is useful for accessing the field via an interface.
+func (v *ListNamedSeriesResponse) GetCluster() ListNamedSeriesCluster { return v.Cluster }
+
+// ListNodeOvercommitCluster includes the requested fields of the GraphQL type Cluster.
+// The GraphQL type's documentation follows.
+//
+// A Kubernetes cluster.
+type ListNodeOvercommitCluster struct {
+	// How far it, its pools and its nodes can be overcommitted.
+	Overcommit ListNodeOvercommitClusterOvercommit `json:"overcommit"`
+}
+
+// GetOvercommit returns ListNodeOvercommitCluster.Overcommit, and is useful for accessing the field via an interface.
+func (v *ListNodeOvercommitCluster) GetOvercommit() ListNodeOvercommitClusterOvercommit {
+	return v.Overcommit
+}
+
+// ListNodeOvercommitClusterOvercommit includes the requested fields of the GraphQL type Overcommit.
+// The GraphQL type's documentation follows.
+//
+// Overcommit at one risk, with one set of margins.
+type ListNodeOvercommitClusterOvercommit struct {
+	// The nodes, by name.
+	Nodes ListNodeOvercommitClusterOvercommitNodesOvercommitGroupConnection `json:"nodes"`
+}
+
+// GetNodes returns ListNodeOvercommitClusterOvercommit.Nodes, and is useful for accessing the field via an interface.
+func (v *ListNodeOvercommitClusterOvercommit) GetNodes() ListNodeOvercommitClusterOvercommitNodesOvercommitGroupConnection {
+	return v.Nodes
+}
+
+// ListNodeOvercommitClusterOvercommitNodesOvercommitGroupConnection includes the requested fields of the GraphQL type OvercommitGroupConnection.
+// The GraphQL type's documentation follows.
+//
+// A page of nodes' overcommit.
+type ListNodeOvercommitClusterOvercommitNodesOvercommitGroupConnection struct {
+	// Where this page ends.
+	PageInfo PageInfo `json:"pageInfo"`
+	// The nodes on this page.
+	Nodes []NodeOvercommit `json:"nodes"`
+}
+
+// GetPageInfo returns ListNodeOvercommitClusterOvercommitNodesOvercommitGroupConnection.PageInfo, and is useful for accessing the field via an interface.
+func (v *ListNodeOvercommitClusterOvercommitNodesOvercommitGroupConnection) GetPageInfo() PageInfo {
+	return v.PageInfo
+}
+
+// GetNodes returns ListNodeOvercommitClusterOvercommitNodesOvercommitGroupConnection.Nodes, and is useful for accessing the field via an interface.
+func (v *ListNodeOvercommitClusterOvercommitNodesOvercommitGroupConnection) GetNodes() []NodeOvercommit {
+	return v.Nodes
+}
+
+// ListNodeOvercommitResponse is returned by ListNodeOvercommit on success.
+type ListNodeOvercommitResponse struct {
+	// One cluster. An unknown name is a NOT_FOUND error.
+	Cluster ListNodeOvercommitCluster `json:"cluster"`
+}
+
+// GetCluster returns ListNodeOvercommitResponse.Cluster, and is useful for accessing the field via an interface.
+func (v *ListNodeOvercommitResponse) GetCluster() ListNodeOvercommitCluster { return v.Cluster }
+
 // ListRecommendationsCluster includes the requested fields of the GraphQL type Cluster.
 // The GraphQL type's documentation follows.
 //
@@ -1518,6 +2058,290 @@ func (v *MethodScore) GetMemoryLimitBytes() *int64 { return v.MemoryLimitBytes }
 // GetKilled returns MethodScore.Killed, and is useful for accessing the field via an interface.
 func (v *MethodScore) GetKilled() *int { return v.Killed }
 
+// ModelScore includes the requested fields of the GraphQL type ModelScore.
+// The GraphQL type's documentation follows.
+//
+// How one model did.
+type ModelScore struct {
+	// Its name.
+	Name string `json:"name"`
+	// Its error in backtests, as a share of demand. 0 if there were none.
+	Error float64 `json:"error"`
+	// Its share of the answer.
+	Weight float64 `json:"weight"`
+	// Why it was not tested or not used, or empty.
+	Note string `json:"note"`
+}
+
+// GetName returns ModelScore.Name, and is useful for accessing the field via an interface.
+func (v *ModelScore) GetName() string { return v.Name }
+
+// GetError returns ModelScore.Error, and is useful for accessing the field via an interface.
+func (v *ModelScore) GetError() float64 { return v.Error }
+
+// GetWeight returns ModelScore.Weight, and is useful for accessing the field via an interface.
+func (v *ModelScore) GetWeight() float64 { return v.Weight }
+
+// GetNote returns ModelScore.Note, and is useful for accessing the field via an interface.
+func (v *ModelScore) GetNote() string { return v.Note }
+
+// NodeOvercommit includes the requested fields of the GraphQL type OvercommitGroup.
+// The GraphQL type's documentation follows.
+//
+// A node, a pool or the cluster.
+type NodeOvercommit struct {
+	// The node. Null for a pool or the cluster.
+	Node *string `json:"node"`
+	// The pool, or the node's pool. Null for the cluster.
+	Pool *string `json:"pool"`
+	// Its CPU, in millicores.
+	Cpu NodeOvercommitCpuResourceOvercommit `json:"cpu"`
+	// Its memory, in bytes.
+	Memory NodeOvercommitMemoryResourceOvercommit `json:"memory"`
+}
+
+// GetNode returns NodeOvercommit.Node, and is useful for accessing the field via an interface.
+func (v *NodeOvercommit) GetNode() *string { return v.Node }
+
+// GetPool returns NodeOvercommit.Pool, and is useful for accessing the field via an interface.
+func (v *NodeOvercommit) GetPool() *string { return v.Pool }
+
+// GetCpu returns NodeOvercommit.Cpu, and is useful for accessing the field via an interface.
+func (v *NodeOvercommit) GetCpu() NodeOvercommitCpuResourceOvercommit { return v.Cpu }
+
+// GetMemory returns NodeOvercommit.Memory, and is useful for accessing the field via an interface.
+func (v *NodeOvercommit) GetMemory() NodeOvercommitMemoryResourceOvercommit { return v.Memory }
+
+// NodeOvercommitCpuResourceOvercommit includes the requested fields of the GraphQL type ResourceOvercommit.
+// The GraphQL type's documentation follows.
+//
+// One resource of a node, pool or cluster, with today's requests in an ordinary week. Amounts are in millicores or bytes.
+type NodeOvercommitCpuResourceOvercommit struct {
+	// The summed use that a day passes with the given risk.
+	SafePeakMillis    int64 `json:"safePeakMillis"`
+	OvercommitFigures `json:"-"`
+}
+
+// GetSafePeakMillis returns NodeOvercommitCpuResourceOvercommit.SafePeakMillis, and is useful for accessing the field via an interface.
+func (v *NodeOvercommitCpuResourceOvercommit) GetSafePeakMillis() int64 { return v.SafePeakMillis }
+
+// GetAllocatable returns NodeOvercommitCpuResourceOvercommit.Allocatable, and is useful for accessing the field via an interface.
+func (v *NodeOvercommitCpuResourceOvercommit) GetAllocatable() int64 {
+	return v.OvercommitFigures.Allocatable
+}
+
+// GetNeeded returns NodeOvercommitCpuResourceOvercommit.Needed, and is useful for accessing the field via an interface.
+func (v *NodeOvercommitCpuResourceOvercommit) GetNeeded() int64 { return v.OvercommitFigures.Needed }
+
+// GetRequested returns NodeOvercommitCpuResourceOvercommit.Requested, and is useful for accessing the field via an interface.
+func (v *NodeOvercommitCpuResourceOvercommit) GetRequested() int64 {
+	return v.OvercommitFigures.Requested
+}
+
+// GetRatio returns NodeOvercommitCpuResourceOvercommit.Ratio, and is useful for accessing the field via an interface.
+func (v *NodeOvercommitCpuResourceOvercommit) GetRatio() float64 { return v.OvercommitFigures.Ratio }
+
+// GetLimitRatio returns NodeOvercommitCpuResourceOvercommit.LimitRatio, and is useful for accessing the field via an interface.
+func (v *NodeOvercommitCpuResourceOvercommit) GetLimitRatio() *float64 {
+	return v.OvercommitFigures.LimitRatio
+}
+
+// GetFreed returns NodeOvercommitCpuResourceOvercommit.Freed, and is useful for accessing the field via an interface.
+func (v *NodeOvercommitCpuResourceOvercommit) GetFreed() int64 { return v.OvercommitFigures.Freed }
+
+// GetAdvised returns NodeOvercommitCpuResourceOvercommit.Advised, and is useful for accessing the field via an interface.
+func (v *NodeOvercommitCpuResourceOvercommit) GetAdvised() *OvercommitRatio {
+	return v.OvercommitFigures.Advised
+}
+
+// GetBacktest returns NodeOvercommitCpuResourceOvercommit.Backtest, and is useful for accessing the field via an interface.
+func (v *NodeOvercommitCpuResourceOvercommit) GetBacktest() OvercommitBacktest {
+	return v.OvercommitFigures.Backtest
+}
+
+func (v *NodeOvercommitCpuResourceOvercommit) UnmarshalJSON(b []byte) error {
+
+	if string(b) == "null" {
+		return nil
+	}
+
+	var firstPass struct {
+		*NodeOvercommitCpuResourceOvercommit
+		graphql.NoUnmarshalJSON
+	}
+	firstPass.NodeOvercommitCpuResourceOvercommit = v
+
+	err := json.Unmarshal(b, &firstPass)
+	if err != nil {
+		return err
+	}
+
+	err = json.Unmarshal(
+		b, &v.OvercommitFigures)
+	if err != nil {
+		return err
+	}
+	return nil
+}
+
+type __premarshalNodeOvercommitCpuResourceOvercommit struct {
+	SafePeakMillis int64 `json:"safePeakMillis"`
+
+	Allocatable int64 `json:"allocatable"`
+
+	Needed int64 `json:"needed"`
+
+	Requested int64 `json:"requested"`
+
+	Ratio float64 `json:"ratio"`
+
+	LimitRatio *float64 `json:"limitRatio"`
+
+	Freed int64 `json:"freed"`
+
+	Advised *OvercommitRatio `json:"advised"`
+
+	Backtest OvercommitBacktest `json:"backtest"`
+}
+
+func (v *NodeOvercommitCpuResourceOvercommit) MarshalJSON() ([]byte, error) {
+	premarshaled, err := v.__premarshalJSON()
+	if err != nil {
+		return nil, err
+	}
+	return json.Marshal(premarshaled)
+}
+
+func (v *NodeOvercommitCpuResourceOvercommit) __premarshalJSON() (*__premarshalNodeOvercommitCpuResourceOvercommit, error) {
+	var retval __premarshalNodeOvercommitCpuResourceOvercommit
+
+	retval.SafePeakMillis = v.SafePeakMillis
+	retval.Allocatable = v.OvercommitFigures.Allocatable
+	retval.Needed = v.OvercommitFigures.Needed
+	retval.Requested = v.OvercommitFigures.Requested
+	retval.Ratio = v.OvercommitFigures.Ratio
+	retval.LimitRatio = v.OvercommitFigures.LimitRatio
+	retval.Freed = v.OvercommitFigures.Freed
+	retval.Advised = v.OvercommitFigures.Advised
+	retval.Backtest = v.OvercommitFigures.Backtest
+	return &retval, nil
+}
+
+// NodeOvercommitMemoryResourceOvercommit includes the requested fields of the GraphQL type ResourceOvercommit.
+// The GraphQL type's documentation follows.
+//
+// One resource of a node, pool or cluster, with today's requests in an ordinary week. Amounts are in millicores or bytes.
+type NodeOvercommitMemoryResourceOvercommit struct {
+	// The summed use that a day passes with the given risk.
+	SafePeakBytes     int64 `json:"safePeakBytes"`
+	OvercommitFigures `json:"-"`
+}
+
+// GetSafePeakBytes returns NodeOvercommitMemoryResourceOvercommit.SafePeakBytes, and is useful for accessing the field via an interface.
+func (v *NodeOvercommitMemoryResourceOvercommit) GetSafePeakBytes() int64 { return v.SafePeakBytes }
+
+// GetAllocatable returns NodeOvercommitMemoryResourceOvercommit.Allocatable, and is useful for accessing the field via an interface.
+func (v *NodeOvercommitMemoryResourceOvercommit) GetAllocatable() int64 {
+	return v.OvercommitFigures.Allocatable
+}
+
+// GetNeeded returns NodeOvercommitMemoryResourceOvercommit.Needed, and is useful for accessing the field via an interface.
+func (v *NodeOvercommitMemoryResourceOvercommit) GetNeeded() int64 { return v.OvercommitFigures.Needed }
+
+// GetRequested returns NodeOvercommitMemoryResourceOvercommit.Requested, and is useful for accessing the field via an interface.
+func (v *NodeOvercommitMemoryResourceOvercommit) GetRequested() int64 {
+	return v.OvercommitFigures.Requested
+}
+
+// GetRatio returns NodeOvercommitMemoryResourceOvercommit.Ratio, and is useful for accessing the field via an interface.
+func (v *NodeOvercommitMemoryResourceOvercommit) GetRatio() float64 { return v.OvercommitFigures.Ratio }
+
+// GetLimitRatio returns NodeOvercommitMemoryResourceOvercommit.LimitRatio, and is useful for accessing the field via an interface.
+func (v *NodeOvercommitMemoryResourceOvercommit) GetLimitRatio() *float64 {
+	return v.OvercommitFigures.LimitRatio
+}
+
+// GetFreed returns NodeOvercommitMemoryResourceOvercommit.Freed, and is useful for accessing the field via an interface.
+func (v *NodeOvercommitMemoryResourceOvercommit) GetFreed() int64 { return v.OvercommitFigures.Freed }
+
+// GetAdvised returns NodeOvercommitMemoryResourceOvercommit.Advised, and is useful for accessing the field via an interface.
+func (v *NodeOvercommitMemoryResourceOvercommit) GetAdvised() *OvercommitRatio {
+	return v.OvercommitFigures.Advised
+}
+
+// GetBacktest returns NodeOvercommitMemoryResourceOvercommit.Backtest, and is useful for accessing the field via an interface.
+func (v *NodeOvercommitMemoryResourceOvercommit) GetBacktest() OvercommitBacktest {
+	return v.OvercommitFigures.Backtest
+}
+
+func (v *NodeOvercommitMemoryResourceOvercommit) UnmarshalJSON(b []byte) error {
+
+	if string(b) == "null" {
+		return nil
+	}
+
+	var firstPass struct {
+		*NodeOvercommitMemoryResourceOvercommit
+		graphql.NoUnmarshalJSON
+	}
+	firstPass.NodeOvercommitMemoryResourceOvercommit = v
+
+	err := json.Unmarshal(b, &firstPass)
+	if err != nil {
+		return err
+	}
+
+	err = json.Unmarshal(
+		b, &v.OvercommitFigures)
+	if err != nil {
+		return err
+	}
+	return nil
+}
+
+type __premarshalNodeOvercommitMemoryResourceOvercommit struct {
+	SafePeakBytes int64 `json:"safePeakBytes"`
+
+	Allocatable int64 `json:"allocatable"`
+
+	Needed int64 `json:"needed"`
+
+	Requested int64 `json:"requested"`
+
+	Ratio float64 `json:"ratio"`
+
+	LimitRatio *float64 `json:"limitRatio"`
+
+	Freed int64 `json:"freed"`
+
+	Advised *OvercommitRatio `json:"advised"`
+
+	Backtest OvercommitBacktest `json:"backtest"`
+}
+
+func (v *NodeOvercommitMemoryResourceOvercommit) MarshalJSON() ([]byte, error) {
+	premarshaled, err := v.__premarshalJSON()
+	if err != nil {
+		return nil, err
+	}
+	return json.Marshal(premarshaled)
+}
+
+func (v *NodeOvercommitMemoryResourceOvercommit) __premarshalJSON() (*__premarshalNodeOvercommitMemoryResourceOvercommit, error) {
+	var retval __premarshalNodeOvercommitMemoryResourceOvercommit
+
+	retval.SafePeakBytes = v.SafePeakBytes
+	retval.Allocatable = v.OvercommitFigures.Allocatable
+	retval.Needed = v.OvercommitFigures.Needed
+	retval.Requested = v.OvercommitFigures.Requested
+	retval.Ratio = v.OvercommitFigures.Ratio
+	retval.LimitRatio = v.OvercommitFigures.LimitRatio
+	retval.Freed = v.OvercommitFigures.Freed
+	retval.Advised = v.OvercommitFigures.Advised
+	retval.Backtest = v.OvercommitFigures.Backtest
+	return &retval, nil
+}
+
 // Outcome includes the requested fields of the GraphQL type Outcome.
 // The GraphQL type's documentation follows.
 //
@@ -1559,6 +2383,222 @@ func (v *Outcome) GetThrottledTime() float64 { return v.ThrottledTime }
 
 // GetHarmed returns Outcome.Harmed, and is useful for accessing the field via an interface.
 func (v *Outcome) GetHarmed() bool { return v.Harmed }
+
+// Overcommit includes the requested fields of the GraphQL type Overcommit.
+// The GraphQL type's documentation follows.
+//
+// Overcommit at one risk, with one set of margins.
+type Overcommit struct {
+	// The risk that was asked for.
+	Risk float64 `json:"risk"`
+	// What weakens the answer.
+	Caveats []string `json:"caveats"`
+	// The history that was read.
+	Window fleet.Window `json:"window"`
+	// All nodes as one.
+	Total PoolOvercommit `json:"total"`
+	// The pools that have nodes, by name. Theirs are the figures to act on.
+	Pools []PoolOvercommit `json:"pools"`
+}
+
+// GetRisk returns Overcommit.Risk, and is useful for accessing the field via an interface.
+func (v *Overcommit) GetRisk() float64 { return v.Risk }
+
+// GetCaveats returns Overcommit.Caveats, and is useful for accessing the field via an interface.
+func (v *Overcommit) GetCaveats() []string { return v.Caveats }
+
+// GetWindow returns Overcommit.Window, and is useful for accessing the field via an interface.
+func (v *Overcommit) GetWindow() fleet.Window { return v.Window }
+
+// GetTotal returns Overcommit.Total, and is useful for accessing the field via an interface.
+func (v *Overcommit) GetTotal() PoolOvercommit { return v.Total }
+
+// GetPools returns Overcommit.Pools, and is useful for accessing the field via an interface.
+func (v *Overcommit) GetPools() []PoolOvercommit { return v.Pools }
+
+// OvercommitBacktest includes the GraphQL fields of OvercommitBacktest requested by the fragment OvercommitBacktest.
+// The GraphQL type's documentation follows.
+//
+// The last week, or the newer half of a shorter history, against a safe peak that was fitted without it.
+type OvercommitBacktest struct {
+	// The days that were held out.
+	Days int `json:"days"`
+	// Those on which it was passed.
+	Broken int `json:"broken"`
+}
+
+// GetDays returns OvercommitBacktest.Days, and is useful for accessing the field via an interface.
+func (v *OvercommitBacktest) GetDays() int { return v.Days }
+
+// GetBroken returns OvercommitBacktest.Broken, and is useful for accessing the field via an interface.
+func (v *OvercommitBacktest) GetBroken() int { return v.Broken }
+
+// OvercommitDetail includes the GraphQL fields of ResourceOvercommit requested by the fragment OvercommitDetail.
+// The GraphQL type's documentation follows.
+//
+// One resource of a node, pool or cluster, with today's requests in an ordinary week. Amounts are in millicores or bytes.
+type OvercommitDetail struct {
+	// With today's requests at a range of risks, the lowest first.
+	Curve []OvercommitRatio `json:"curve"`
+	// How the safe peaks of its nodes held, in node-days.
+	NodeBacktest OvercommitBacktest `json:"nodeBacktest"`
+}
+
+// GetCurve returns OvercommitDetail.Curve, and is useful for accessing the field via an interface.
+func (v *OvercommitDetail) GetCurve() []OvercommitRatio { return v.Curve }
+
+// GetNodeBacktest returns OvercommitDetail.NodeBacktest, and is useful for accessing the field via an interface.
+func (v *OvercommitDetail) GetNodeBacktest() OvercommitBacktest { return v.NodeBacktest }
+
+// OvercommitFigures includes the GraphQL fields of ResourceOvercommit requested by the fragment OvercommitFigures.
+// The GraphQL type's documentation follows.
+//
+// One resource of a node, pool or cluster, with today's requests in an ordinary week. Amounts are in millicores or bytes.
+type OvercommitFigures struct {
+	// Its room for pods.
+	Allocatable int64 `json:"allocatable"`
+	// The allocatable that carries the safe peak with every margin.
+	Needed int64 `json:"needed"`
+	// A node's requests now. For a pool or cluster, today's requests for the replicas of its busiest moment in the last week.
+	Requested int64 `json:"requested"`
+	// The safe ratio of requests to allocatable: `requested` over `needed`. Below 1, requests understate the load. It is 1 where nothing is requested or used.
+	Ratio float64 `json:"ratio"`
+	// The safe ratio of limits to allocatable. A container without a limit counts its request. Null if none has one.
+	LimitRatio *float64 `json:"limitRatio"`
+	// `requested` less `needed`, or 0. Right-sizing frees the same slack, so never add the two.
+	Freed int64 `json:"freed"`
+	// With all open recommendations applied. Its `freed` is what is left after right-sizing. This may first have to compute them.
+	Advised *OvercommitRatio `json:"advised"`
+	// How its safe peak held.
+	Backtest OvercommitBacktest `json:"backtest"`
+}
+
+// GetAllocatable returns OvercommitFigures.Allocatable, and is useful for accessing the field via an interface.
+func (v *OvercommitFigures) GetAllocatable() int64 { return v.Allocatable }
+
+// GetNeeded returns OvercommitFigures.Needed, and is useful for accessing the field via an interface.
+func (v *OvercommitFigures) GetNeeded() int64 { return v.Needed }
+
+// GetRequested returns OvercommitFigures.Requested, and is useful for accessing the field via an interface.
+func (v *OvercommitFigures) GetRequested() int64 { return v.Requested }
+
+// GetRatio returns OvercommitFigures.Ratio, and is useful for accessing the field via an interface.
+func (v *OvercommitFigures) GetRatio() float64 { return v.Ratio }
+
+// GetLimitRatio returns OvercommitFigures.LimitRatio, and is useful for accessing the field via an interface.
+func (v *OvercommitFigures) GetLimitRatio() *float64 { return v.LimitRatio }
+
+// GetFreed returns OvercommitFigures.Freed, and is useful for accessing the field via an interface.
+func (v *OvercommitFigures) GetFreed() int64 { return v.Freed }
+
+// GetAdvised returns OvercommitFigures.Advised, and is useful for accessing the field via an interface.
+func (v *OvercommitFigures) GetAdvised() *OvercommitRatio { return v.Advised }
+
+// GetBacktest returns OvercommitFigures.Backtest, and is useful for accessing the field via an interface.
+func (v *OvercommitFigures) GetBacktest() OvercommitBacktest { return v.Backtest }
+
+// Margins lower ratios. They never change a safe peak.
+type OvercommitMargins struct {
+	// The share of allocatable to keep for what runs outside pods, beyond the kubelet's own reserve.
+	SystemReserve float64 `json:"systemReserve"`
+	// The share of allocatable memory that must stay free, or pods are evicted.
+	EvictionThreshold float64 `json:"evictionThreshold"`
+	// The share of the remaining CPU that the safe peak may fill.
+	CpuTarget float64 `json:"cpuTarget"`
+	// The share of the remaining memory that the safe peak may fill.
+	MemoryTarget float64 `json:"memoryTarget"`
+	// Whether to hold the critical tier's requests in full, whatever it uses.
+	GuaranteeCritical bool `json:"guaranteeCritical"`
+	// The loss that the load must survive.
+	Survive Failure `json:"survive"`
+	// The highest CPU ratio that a setting may have.
+	MaxCpuRatio float64 `json:"maxCpuRatio"`
+	// The highest memory ratio that a setting may have.
+	MaxMemoryRatio float64 `json:"maxMemoryRatio"`
+}
+
+// GetSystemReserve returns OvercommitMargins.SystemReserve, and is useful for accessing the field via an interface.
+func (v *OvercommitMargins) GetSystemReserve() float64 { return v.SystemReserve }
+
+// GetEvictionThreshold returns OvercommitMargins.EvictionThreshold, and is useful for accessing the field via an interface.
+func (v *OvercommitMargins) GetEvictionThreshold() float64 { return v.EvictionThreshold }
+
+// GetCpuTarget returns OvercommitMargins.CpuTarget, and is useful for accessing the field via an interface.
+func (v *OvercommitMargins) GetCpuTarget() float64 { return v.CpuTarget }
+
+// GetMemoryTarget returns OvercommitMargins.MemoryTarget, and is useful for accessing the field via an interface.
+func (v *OvercommitMargins) GetMemoryTarget() float64 { return v.MemoryTarget }
+
+// GetGuaranteeCritical returns OvercommitMargins.GuaranteeCritical, and is useful for accessing the field via an interface.
+func (v *OvercommitMargins) GetGuaranteeCritical() bool { return v.GuaranteeCritical }
+
+// GetSurvive returns OvercommitMargins.Survive, and is useful for accessing the field via an interface.
+func (v *OvercommitMargins) GetSurvive() Failure { return v.Survive }
+
+// GetMaxCpuRatio returns OvercommitMargins.MaxCpuRatio, and is useful for accessing the field via an interface.
+func (v *OvercommitMargins) GetMaxCpuRatio() float64 { return v.MaxCpuRatio }
+
+// GetMaxMemoryRatio returns OvercommitMargins.MaxMemoryRatio, and is useful for accessing the field via an interface.
+func (v *OvercommitMargins) GetMaxMemoryRatio() float64 { return v.MaxMemoryRatio }
+
+// OvercommitRatio includes the GraphQL fields of OvercommitRatio requested by the fragment OvercommitRatio.
+// The GraphQL type's documentation follows.
+//
+// A ratio under other assumptions. The fields are those of `ResourceOvercommit`.
+type OvercommitRatio struct {
+	// The risk.
+	Risk float64 `json:"risk"`
+	// The safe peak.
+	SafePeak int64 `json:"safePeak"`
+	// The allocatable that it needs.
+	Needed int64 `json:"needed"`
+	// The requests.
+	Requested int64 `json:"requested"`
+	// The safe ratio of requests to allocatable.
+	Ratio float64 `json:"ratio"`
+	// The safe ratio of limits to allocatable.
+	LimitRatio *float64 `json:"limitRatio"`
+	// What overcommit frees.
+	Freed int64 `json:"freed"`
+}
+
+// GetRisk returns OvercommitRatio.Risk, and is useful for accessing the field via an interface.
+func (v *OvercommitRatio) GetRisk() float64 { return v.Risk }
+
+// GetSafePeak returns OvercommitRatio.SafePeak, and is useful for accessing the field via an interface.
+func (v *OvercommitRatio) GetSafePeak() int64 { return v.SafePeak }
+
+// GetNeeded returns OvercommitRatio.Needed, and is useful for accessing the field via an interface.
+func (v *OvercommitRatio) GetNeeded() int64 { return v.Needed }
+
+// GetRequested returns OvercommitRatio.Requested, and is useful for accessing the field via an interface.
+func (v *OvercommitRatio) GetRequested() int64 { return v.Requested }
+
+// GetRatio returns OvercommitRatio.Ratio, and is useful for accessing the field via an interface.
+func (v *OvercommitRatio) GetRatio() float64 { return v.Ratio }
+
+// GetLimitRatio returns OvercommitRatio.LimitRatio, and is useful for accessing the field via an interface.
+func (v *OvercommitRatio) GetLimitRatio() *float64 { return v.LimitRatio }
+
+// GetFreed returns OvercommitRatio.Freed, and is useful for accessing the field via an interface.
+func (v *OvercommitRatio) GetFreed() int64 { return v.Freed }
+
+// PastDay includes the requested fields of the GraphQL type PastDay.
+// The GraphQL type's documentation follows.
+//
+// A day of history.
+type PastDay struct {
+	// The day.
+	Date calendar.Date `json:"date"`
+	// Its peak.
+	Peak float64 `json:"peak"`
+}
+
+// GetDate returns PastDay.Date, and is useful for accessing the field via an interface.
+func (v *PastDay) GetDate() calendar.Date { return v.Date }
+
+// GetPeak returns PastDay.Peak, and is useful for accessing the field via an interface.
+func (v *PastDay) GetPeak() float64 { return v.Peak }
 
 // Conditions on the workloads to patch. All that are given must hold.
 type PatchFilter struct {
@@ -1612,6 +2652,68 @@ func (v *Patches) GetText() string { return v.Text }
 // GetWorkloadCount returns Patches.WorkloadCount, and is useful for accessing the field via an interface.
 func (v *Patches) GetWorkloadCount() int { return v.WorkloadCount }
 
+// Pattern includes the requested fields of the GraphQL type Pattern.
+// The GraphQL type's documentation follows.
+//
+// A peak that recurs.
+type Pattern struct {
+	// How often.
+	Kind PatternKind `json:"kind"`
+	// When, in words.
+	Description string `json:"description"`
+	// How far it stands above the rest: 0.4 is 40% higher.
+	Strength float64 `json:"strength"`
+}
+
+// GetKind returns Pattern.Kind, and is useful for accessing the field via an interface.
+func (v *Pattern) GetKind() PatternKind { return v.Kind }
+
+// GetDescription returns Pattern.Description, and is useful for accessing the field via an interface.
+func (v *Pattern) GetDescription() string { return v.Description }
+
+// GetStrength returns Pattern.Strength, and is useful for accessing the field via an interface.
+func (v *Pattern) GetStrength() float64 { return v.Strength }
+
+// The period of a recurring peak.
+type PatternKind string
+
+const (
+	// Daily.
+	PatternKindTimeOfDay PatternKind = "TIME_OF_DAY"
+	// Weekly.
+	PatternKindWeekday PatternKind = "WEEKDAY"
+	// Monthly.
+	PatternKindMonthEnd PatternKind = "MONTH_END"
+)
+
+var AllPatternKind = []PatternKind{
+	PatternKindTimeOfDay,
+	PatternKindWeekday,
+	PatternKindMonthEnd,
+}
+
+// PeakForecast includes the GraphQL fields of PeakForecast requested by the fragment PeakForecast.
+// The GraphQL type's documentation follows.
+//
+// Peak CPU within an event, in millicores.
+type PeakForecast struct {
+	// The median.
+	ExpectedMillis float64 `json:"expectedMillis"`
+	// The bound at the chosen risk. Its distance from the median comes from past forecast errors.
+	UpperMillis float64 `json:"upperMillis"`
+	// What really came. Null for an event that is not past.
+	ActualMillis *float64 `json:"actualMillis"`
+}
+
+// GetExpectedMillis returns PeakForecast.ExpectedMillis, and is useful for accessing the field via an interface.
+func (v *PeakForecast) GetExpectedMillis() float64 { return v.ExpectedMillis }
+
+// GetUpperMillis returns PeakForecast.UpperMillis, and is useful for accessing the field via an interface.
+func (v *PeakForecast) GetUpperMillis() float64 { return v.UpperMillis }
+
+// GetActualMillis returns PeakForecast.ActualMillis, and is useful for accessing the field via an interface.
+func (v *PeakForecast) GetActualMillis() *float64 { return v.ActualMillis }
+
 // Policy includes the GraphQL fields of Policy requested by the fragment Policy.
 // The GraphQL type's documentation follows.
 //
@@ -1648,6 +2750,428 @@ func (v *Policy) GetRules() []string { return v.Rules }
 
 // GetTiers returns Policy.Tiers, and is useful for accessing the field via an interface.
 func (v *Policy) GetTiers() []TierSettings { return v.Tiers }
+
+// PoolOvercommit includes the GraphQL fields of OvercommitGroup requested by the fragment PoolOvercommit.
+// The GraphQL type's documentation follows.
+//
+// A node, a pool or the cluster.
+type PoolOvercommit struct {
+	// The pool, or the node's pool. Null for the cluster.
+	Pool *string `json:"pool"`
+	// How many nodes it has.
+	NodeCount int `json:"nodeCount"`
+	// Its CPU, in millicores.
+	Cpu PoolOvercommitCpuResourceOvercommit `json:"cpu"`
+	// Its memory, in bytes.
+	Memory PoolOvercommitMemoryResourceOvercommit `json:"memory"`
+	// How to apply the everyday ratios of today's requests.
+	Setting PoolOvercommitSetting `json:"setting"`
+}
+
+// GetPool returns PoolOvercommit.Pool, and is useful for accessing the field via an interface.
+func (v *PoolOvercommit) GetPool() *string { return v.Pool }
+
+// GetNodeCount returns PoolOvercommit.NodeCount, and is useful for accessing the field via an interface.
+func (v *PoolOvercommit) GetNodeCount() int { return v.NodeCount }
+
+// GetCpu returns PoolOvercommit.Cpu, and is useful for accessing the field via an interface.
+func (v *PoolOvercommit) GetCpu() PoolOvercommitCpuResourceOvercommit { return v.Cpu }
+
+// GetMemory returns PoolOvercommit.Memory, and is useful for accessing the field via an interface.
+func (v *PoolOvercommit) GetMemory() PoolOvercommitMemoryResourceOvercommit { return v.Memory }
+
+// GetSetting returns PoolOvercommit.Setting, and is useful for accessing the field via an interface.
+func (v *PoolOvercommit) GetSetting() PoolOvercommitSetting { return v.Setting }
+
+// PoolOvercommitCpuResourceOvercommit includes the requested fields of the GraphQL type ResourceOvercommit.
+// The GraphQL type's documentation follows.
+//
+// One resource of a node, pool or cluster, with today's requests in an ordinary week. Amounts are in millicores or bytes.
+type PoolOvercommitCpuResourceOvercommit struct {
+	// The summed use that a day passes with the given risk.
+	SafePeakMillis    int64 `json:"safePeakMillis"`
+	OvercommitFigures `json:"-"`
+	OvercommitDetail  `json:"-"`
+}
+
+// GetSafePeakMillis returns PoolOvercommitCpuResourceOvercommit.SafePeakMillis, and is useful for accessing the field via an interface.
+func (v *PoolOvercommitCpuResourceOvercommit) GetSafePeakMillis() int64 { return v.SafePeakMillis }
+
+// GetAllocatable returns PoolOvercommitCpuResourceOvercommit.Allocatable, and is useful for accessing the field via an interface.
+func (v *PoolOvercommitCpuResourceOvercommit) GetAllocatable() int64 {
+	return v.OvercommitFigures.Allocatable
+}
+
+// GetNeeded returns PoolOvercommitCpuResourceOvercommit.Needed, and is useful for accessing the field via an interface.
+func (v *PoolOvercommitCpuResourceOvercommit) GetNeeded() int64 { return v.OvercommitFigures.Needed }
+
+// GetRequested returns PoolOvercommitCpuResourceOvercommit.Requested, and is useful for accessing the field via an interface.
+func (v *PoolOvercommitCpuResourceOvercommit) GetRequested() int64 {
+	return v.OvercommitFigures.Requested
+}
+
+// GetRatio returns PoolOvercommitCpuResourceOvercommit.Ratio, and is useful for accessing the field via an interface.
+func (v *PoolOvercommitCpuResourceOvercommit) GetRatio() float64 { return v.OvercommitFigures.Ratio }
+
+// GetLimitRatio returns PoolOvercommitCpuResourceOvercommit.LimitRatio, and is useful for accessing the field via an interface.
+func (v *PoolOvercommitCpuResourceOvercommit) GetLimitRatio() *float64 {
+	return v.OvercommitFigures.LimitRatio
+}
+
+// GetFreed returns PoolOvercommitCpuResourceOvercommit.Freed, and is useful for accessing the field via an interface.
+func (v *PoolOvercommitCpuResourceOvercommit) GetFreed() int64 { return v.OvercommitFigures.Freed }
+
+// GetAdvised returns PoolOvercommitCpuResourceOvercommit.Advised, and is useful for accessing the field via an interface.
+func (v *PoolOvercommitCpuResourceOvercommit) GetAdvised() *OvercommitRatio {
+	return v.OvercommitFigures.Advised
+}
+
+// GetBacktest returns PoolOvercommitCpuResourceOvercommit.Backtest, and is useful for accessing the field via an interface.
+func (v *PoolOvercommitCpuResourceOvercommit) GetBacktest() OvercommitBacktest {
+	return v.OvercommitFigures.Backtest
+}
+
+// GetCurve returns PoolOvercommitCpuResourceOvercommit.Curve, and is useful for accessing the field via an interface.
+func (v *PoolOvercommitCpuResourceOvercommit) GetCurve() []OvercommitRatio {
+	return v.OvercommitDetail.Curve
+}
+
+// GetNodeBacktest returns PoolOvercommitCpuResourceOvercommit.NodeBacktest, and is useful for accessing the field via an interface.
+func (v *PoolOvercommitCpuResourceOvercommit) GetNodeBacktest() OvercommitBacktest {
+	return v.OvercommitDetail.NodeBacktest
+}
+
+func (v *PoolOvercommitCpuResourceOvercommit) UnmarshalJSON(b []byte) error {
+
+	if string(b) == "null" {
+		return nil
+	}
+
+	var firstPass struct {
+		*PoolOvercommitCpuResourceOvercommit
+		graphql.NoUnmarshalJSON
+	}
+	firstPass.PoolOvercommitCpuResourceOvercommit = v
+
+	err := json.Unmarshal(b, &firstPass)
+	if err != nil {
+		return err
+	}
+
+	err = json.Unmarshal(
+		b, &v.OvercommitFigures)
+	if err != nil {
+		return err
+	}
+	err = json.Unmarshal(
+		b, &v.OvercommitDetail)
+	if err != nil {
+		return err
+	}
+	return nil
+}
+
+type __premarshalPoolOvercommitCpuResourceOvercommit struct {
+	SafePeakMillis int64 `json:"safePeakMillis"`
+
+	Allocatable int64 `json:"allocatable"`
+
+	Needed int64 `json:"needed"`
+
+	Requested int64 `json:"requested"`
+
+	Ratio float64 `json:"ratio"`
+
+	LimitRatio *float64 `json:"limitRatio"`
+
+	Freed int64 `json:"freed"`
+
+	Advised *OvercommitRatio `json:"advised"`
+
+	Backtest OvercommitBacktest `json:"backtest"`
+
+	Curve []OvercommitRatio `json:"curve"`
+
+	NodeBacktest OvercommitBacktest `json:"nodeBacktest"`
+}
+
+func (v *PoolOvercommitCpuResourceOvercommit) MarshalJSON() ([]byte, error) {
+	premarshaled, err := v.__premarshalJSON()
+	if err != nil {
+		return nil, err
+	}
+	return json.Marshal(premarshaled)
+}
+
+func (v *PoolOvercommitCpuResourceOvercommit) __premarshalJSON() (*__premarshalPoolOvercommitCpuResourceOvercommit, error) {
+	var retval __premarshalPoolOvercommitCpuResourceOvercommit
+
+	retval.SafePeakMillis = v.SafePeakMillis
+	retval.Allocatable = v.OvercommitFigures.Allocatable
+	retval.Needed = v.OvercommitFigures.Needed
+	retval.Requested = v.OvercommitFigures.Requested
+	retval.Ratio = v.OvercommitFigures.Ratio
+	retval.LimitRatio = v.OvercommitFigures.LimitRatio
+	retval.Freed = v.OvercommitFigures.Freed
+	retval.Advised = v.OvercommitFigures.Advised
+	retval.Backtest = v.OvercommitFigures.Backtest
+	retval.Curve = v.OvercommitDetail.Curve
+	retval.NodeBacktest = v.OvercommitDetail.NodeBacktest
+	return &retval, nil
+}
+
+// PoolOvercommitMemoryResourceOvercommit includes the requested fields of the GraphQL type ResourceOvercommit.
+// The GraphQL type's documentation follows.
+//
+// One resource of a node, pool or cluster, with today's requests in an ordinary week. Amounts are in millicores or bytes.
+type PoolOvercommitMemoryResourceOvercommit struct {
+	// The summed use that a day passes with the given risk.
+	SafePeakBytes     int64 `json:"safePeakBytes"`
+	OvercommitFigures `json:"-"`
+	OvercommitDetail  `json:"-"`
+}
+
+// GetSafePeakBytes returns PoolOvercommitMemoryResourceOvercommit.SafePeakBytes, and is useful for accessing the field via an interface.
+func (v *PoolOvercommitMemoryResourceOvercommit) GetSafePeakBytes() int64 { return v.SafePeakBytes }
+
+// GetAllocatable returns PoolOvercommitMemoryResourceOvercommit.Allocatable, and is useful for accessing the field via an interface.
+func (v *PoolOvercommitMemoryResourceOvercommit) GetAllocatable() int64 {
+	return v.OvercommitFigures.Allocatable
+}
+
+// GetNeeded returns PoolOvercommitMemoryResourceOvercommit.Needed, and is useful for accessing the field via an interface.
+func (v *PoolOvercommitMemoryResourceOvercommit) GetNeeded() int64 { return v.OvercommitFigures.Needed }
+
+// GetRequested returns PoolOvercommitMemoryResourceOvercommit.Requested, and is useful for accessing the field via an interface.
+func (v *PoolOvercommitMemoryResourceOvercommit) GetRequested() int64 {
+	return v.OvercommitFigures.Requested
+}
+
+// GetRatio returns PoolOvercommitMemoryResourceOvercommit.Ratio, and is useful for accessing the field via an interface.
+func (v *PoolOvercommitMemoryResourceOvercommit) GetRatio() float64 { return v.OvercommitFigures.Ratio }
+
+// GetLimitRatio returns PoolOvercommitMemoryResourceOvercommit.LimitRatio, and is useful for accessing the field via an interface.
+func (v *PoolOvercommitMemoryResourceOvercommit) GetLimitRatio() *float64 {
+	return v.OvercommitFigures.LimitRatio
+}
+
+// GetFreed returns PoolOvercommitMemoryResourceOvercommit.Freed, and is useful for accessing the field via an interface.
+func (v *PoolOvercommitMemoryResourceOvercommit) GetFreed() int64 { return v.OvercommitFigures.Freed }
+
+// GetAdvised returns PoolOvercommitMemoryResourceOvercommit.Advised, and is useful for accessing the field via an interface.
+func (v *PoolOvercommitMemoryResourceOvercommit) GetAdvised() *OvercommitRatio {
+	return v.OvercommitFigures.Advised
+}
+
+// GetBacktest returns PoolOvercommitMemoryResourceOvercommit.Backtest, and is useful for accessing the field via an interface.
+func (v *PoolOvercommitMemoryResourceOvercommit) GetBacktest() OvercommitBacktest {
+	return v.OvercommitFigures.Backtest
+}
+
+// GetCurve returns PoolOvercommitMemoryResourceOvercommit.Curve, and is useful for accessing the field via an interface.
+func (v *PoolOvercommitMemoryResourceOvercommit) GetCurve() []OvercommitRatio {
+	return v.OvercommitDetail.Curve
+}
+
+// GetNodeBacktest returns PoolOvercommitMemoryResourceOvercommit.NodeBacktest, and is useful for accessing the field via an interface.
+func (v *PoolOvercommitMemoryResourceOvercommit) GetNodeBacktest() OvercommitBacktest {
+	return v.OvercommitDetail.NodeBacktest
+}
+
+func (v *PoolOvercommitMemoryResourceOvercommit) UnmarshalJSON(b []byte) error {
+
+	if string(b) == "null" {
+		return nil
+	}
+
+	var firstPass struct {
+		*PoolOvercommitMemoryResourceOvercommit
+		graphql.NoUnmarshalJSON
+	}
+	firstPass.PoolOvercommitMemoryResourceOvercommit = v
+
+	err := json.Unmarshal(b, &firstPass)
+	if err != nil {
+		return err
+	}
+
+	err = json.Unmarshal(
+		b, &v.OvercommitFigures)
+	if err != nil {
+		return err
+	}
+	err = json.Unmarshal(
+		b, &v.OvercommitDetail)
+	if err != nil {
+		return err
+	}
+	return nil
+}
+
+type __premarshalPoolOvercommitMemoryResourceOvercommit struct {
+	SafePeakBytes int64 `json:"safePeakBytes"`
+
+	Allocatable int64 `json:"allocatable"`
+
+	Needed int64 `json:"needed"`
+
+	Requested int64 `json:"requested"`
+
+	Ratio float64 `json:"ratio"`
+
+	LimitRatio *float64 `json:"limitRatio"`
+
+	Freed int64 `json:"freed"`
+
+	Advised *OvercommitRatio `json:"advised"`
+
+	Backtest OvercommitBacktest `json:"backtest"`
+
+	Curve []OvercommitRatio `json:"curve"`
+
+	NodeBacktest OvercommitBacktest `json:"nodeBacktest"`
+}
+
+func (v *PoolOvercommitMemoryResourceOvercommit) MarshalJSON() ([]byte, error) {
+	premarshaled, err := v.__premarshalJSON()
+	if err != nil {
+		return nil, err
+	}
+	return json.Marshal(premarshaled)
+}
+
+func (v *PoolOvercommitMemoryResourceOvercommit) __premarshalJSON() (*__premarshalPoolOvercommitMemoryResourceOvercommit, error) {
+	var retval __premarshalPoolOvercommitMemoryResourceOvercommit
+
+	retval.SafePeakBytes = v.SafePeakBytes
+	retval.Allocatable = v.OvercommitFigures.Allocatable
+	retval.Needed = v.OvercommitFigures.Needed
+	retval.Requested = v.OvercommitFigures.Requested
+	retval.Ratio = v.OvercommitFigures.Ratio
+	retval.LimitRatio = v.OvercommitFigures.LimitRatio
+	retval.Freed = v.OvercommitFigures.Freed
+	retval.Advised = v.OvercommitFigures.Advised
+	retval.Backtest = v.OvercommitFigures.Backtest
+	retval.Curve = v.OvercommitDetail.Curve
+	retval.NodeBacktest = v.OvercommitDetail.NodeBacktest
+	return &retval, nil
+}
+
+// PoolOvercommitSetting includes the requested fields of the GraphQL type OvercommitSetting.
+// The GraphQL type's documentation follows.
+//
+// Two ways to apply ratios, capped and rounded down. Use one or the other.
+type PoolOvercommitSetting struct {
+	// The key of Koordinator's node annotation.
+	Annotation string `json:"annotation"`
+	// Its value.
+	Amplification string `json:"amplification"`
+	// A LimitRange with the highest safe ratios of limit to request, as YAML. Null unless both resources have limits.
+	LimitRange *string `json:"limitRange"`
+}
+
+// GetAnnotation returns PoolOvercommitSetting.Annotation, and is useful for accessing the field via an interface.
+func (v *PoolOvercommitSetting) GetAnnotation() string { return v.Annotation }
+
+// GetAmplification returns PoolOvercommitSetting.Amplification, and is useful for accessing the field via an interface.
+func (v *PoolOvercommitSetting) GetAmplification() string { return v.Amplification }
+
+// GetLimitRange returns PoolOvercommitSetting.LimitRange, and is useful for accessing the field via an interface.
+func (v *PoolOvercommitSetting) GetLimitRange() *string { return v.LimitRange }
+
+// PoolPlan includes the requested fields of the GraphQL type PoolPlan.
+// The GraphQL type's documentation follows.
+//
+// One pool's nodes.
+type PoolPlan struct {
+	// Its name.
+	Name string `json:"name"`
+	// How many it has.
+	Nodes int `json:"nodes"`
+	// How many of their mean size hold the requests.
+	Needed int `json:"needed"`
+	// The resource that decides that.
+	Binding Resource `json:"binding"`
+	// From when to ask for them, until they can go.
+	Window fleet.Window `json:"window"`
+}
+
+// GetName returns PoolPlan.Name, and is useful for accessing the field via an interface.
+func (v *PoolPlan) GetName() string { return v.Name }
+
+// GetNodes returns PoolPlan.Nodes, and is useful for accessing the field via an interface.
+func (v *PoolPlan) GetNodes() int { return v.Nodes }
+
+// GetNeeded returns PoolPlan.Needed, and is useful for accessing the field via an interface.
+func (v *PoolPlan) GetNeeded() int { return v.Needed }
+
+// GetBinding returns PoolPlan.Binding, and is useful for accessing the field via an interface.
+func (v *PoolPlan) GetBinding() Resource { return v.Binding }
+
+// GetWindow returns PoolPlan.Window, and is useful for accessing the field via an interface.
+func (v *PoolPlan) GetWindow() fleet.Window { return v.Window }
+
+// PrescalePlan includes the requested fields of the GraphQL type PrescalePlan.
+// The GraphQL type's documentation follows.
+//
+// What to have ready for an event, and when.
+type PrescalePlan struct {
+	// The holiday or event.
+	Event string `json:"event"`
+	// When it is, with the days around a holiday that it also raises.
+	Window fleet.Window `json:"window"`
+	// The first day that the forecast had not seen.
+	ForecastOn calendar.Date `json:"forecastOn"`
+	// The whole cluster's CPU.
+	Peak PeakForecast `json:"peak"`
+	// The services that need more replicas than they run, the largest addition first.
+	Services []ServicePlan `json:"services"`
+	// Every pool.
+	Pools []PoolPlan `json:"pools"`
+	// For a past event, how many services' real peaks are known.
+	ServicesKnown int `json:"servicesKnown"`
+	// How many of those stayed within their bound.
+	ServicesWithin int `json:"servicesWithin"`
+	// Patches to each service's HPA, or to its replicas, as YAML.
+	Patches string `json:"patches"`
+	// KEDA ScaledObjects with cron triggers, as YAML.
+	Keda string `json:"keda"`
+	// What to know before acting on it.
+	Caveats []string `json:"caveats"`
+}
+
+// GetEvent returns PrescalePlan.Event, and is useful for accessing the field via an interface.
+func (v *PrescalePlan) GetEvent() string { return v.Event }
+
+// GetWindow returns PrescalePlan.Window, and is useful for accessing the field via an interface.
+func (v *PrescalePlan) GetWindow() fleet.Window { return v.Window }
+
+// GetForecastOn returns PrescalePlan.ForecastOn, and is useful for accessing the field via an interface.
+func (v *PrescalePlan) GetForecastOn() calendar.Date { return v.ForecastOn }
+
+// GetPeak returns PrescalePlan.Peak, and is useful for accessing the field via an interface.
+func (v *PrescalePlan) GetPeak() PeakForecast { return v.Peak }
+
+// GetServices returns PrescalePlan.Services, and is useful for accessing the field via an interface.
+func (v *PrescalePlan) GetServices() []ServicePlan { return v.Services }
+
+// GetPools returns PrescalePlan.Pools, and is useful for accessing the field via an interface.
+func (v *PrescalePlan) GetPools() []PoolPlan { return v.Pools }
+
+// GetServicesKnown returns PrescalePlan.ServicesKnown, and is useful for accessing the field via an interface.
+func (v *PrescalePlan) GetServicesKnown() int { return v.ServicesKnown }
+
+// GetServicesWithin returns PrescalePlan.ServicesWithin, and is useful for accessing the field via an interface.
+func (v *PrescalePlan) GetServicesWithin() int { return v.ServicesWithin }
+
+// GetPatches returns PrescalePlan.Patches, and is useful for accessing the field via an interface.
+func (v *PrescalePlan) GetPatches() string { return v.Patches }
+
+// GetKeda returns PrescalePlan.Keda, and is useful for accessing the field via an interface.
+func (v *PrescalePlan) GetKeda() string { return v.Keda }
+
+// GetCaveats returns PrescalePlan.Caveats, and is useful for accessing the field via an interface.
+func (v *PrescalePlan) GetCaveats() []string { return v.Caveats }
 
 // Recommendation includes the GraphQL fields of Recommendation requested by the fragment Recommendation.
 // The GraphQL type's documentation follows.
@@ -1888,6 +3412,21 @@ type ReopenResponse struct {
 // GetDecided returns ReopenResponse.Decided, and is useful for accessing the field via an interface.
 func (v *ReopenResponse) GetDecided() []Recommendation { return v.Decided }
 
+// Something that containers use and request.
+type Resource string
+
+const (
+	// In millicores.
+	ResourceCpu Resource = "CPU"
+	// In bytes.
+	ResourceMemory Resource = "MEMORY"
+)
+
+var AllResource = []Resource{
+	ResourceCpu,
+	ResourceMemory,
+}
+
 // ResourceSettings includes the requested fields of the GraphQL type CpuAdvice.
 // The GraphQL type's documentation follows.
 //
@@ -1942,11 +3481,92 @@ func (v *Resources) GetMemoryRequestBytes() *int64 { return v.MemoryRequestBytes
 // GetMemoryLimitBytes returns Resources.MemoryLimitBytes, and is useful for accessing the field via an interface.
 func (v *Resources) GetMemoryLimitBytes() *int64 { return v.MemoryLimitBytes }
 
+// Runway includes the requested fields of the GraphQL type Runway.
+// The GraphQL type's documentation follows.
+//
+// When a pool runs out.
+type Runway struct {
+	// The pool.
+	Pool string `json:"pool"`
+	// Each way that it can, the first to come first.
+	Limits []RunwayLimit `json:"limits"`
+	// What to know before acting on it.
+	Caveats []string `json:"caveats"`
+}
+
+// GetPool returns Runway.Pool, and is useful for accessing the field via an interface.
+func (v *Runway) GetPool() string { return v.Pool }
+
+// GetLimits returns Runway.Limits, and is useful for accessing the field via an interface.
+func (v *Runway) GetLimits() []RunwayLimit { return v.Limits }
+
+// GetCaveats returns Runway.Caveats, and is useful for accessing the field via an interface.
+func (v *Runway) GetCaveats() []string { return v.Caveats }
+
+// A kind of demand.
+type RunwayBasis string
+
+const (
+	// Peak use, against the target share of the nodes' room.
+	RunwayBasisUse RunwayBasis = "USE"
+	// Requests, against all of it.
+	RunwayBasisRequests RunwayBasis = "REQUESTS"
+)
+
+var AllRunwayBasis = []RunwayBasis{
+	RunwayBasisUse,
+	RunwayBasisRequests,
+}
+
+// RunwayLimit includes the requested fields of the GraphQL type RunwayLimit.
+// The GraphQL type's documentation follows.
+//
+// When one kind of demand passes what a pool has today. A date is null if it is more than 18 months off.
+type RunwayLimit struct {
+	// The resource.
+	Resource Resource `json:"resource"`
+	// The kind of demand.
+	Basis RunwayBasis `json:"basis"`
+	// What there is for it, in millicores or bytes.
+	Capacity float64 `json:"capacity"`
+	// The first day with a chance of one in ten of being short.
+	Earliest *calendar.Date `json:"earliest"`
+	// The first day with an even chance.
+	Expected *calendar.Date `json:"expected"`
+	// The first day with a chance of nine in ten.
+	Latest *calendar.Date `json:"latest"`
+	// The holiday or event that brings the expected day, or empty if growth alone does.
+	Cause string `json:"cause"`
+}
+
+// GetResource returns RunwayLimit.Resource, and is useful for accessing the field via an interface.
+func (v *RunwayLimit) GetResource() Resource { return v.Resource }
+
+// GetBasis returns RunwayLimit.Basis, and is useful for accessing the field via an interface.
+func (v *RunwayLimit) GetBasis() RunwayBasis { return v.Basis }
+
+// GetCapacity returns RunwayLimit.Capacity, and is useful for accessing the field via an interface.
+func (v *RunwayLimit) GetCapacity() float64 { return v.Capacity }
+
+// GetEarliest returns RunwayLimit.Earliest, and is useful for accessing the field via an interface.
+func (v *RunwayLimit) GetEarliest() *calendar.Date { return v.Earliest }
+
+// GetExpected returns RunwayLimit.Expected, and is useful for accessing the field via an interface.
+func (v *RunwayLimit) GetExpected() *calendar.Date { return v.Expected }
+
+// GetLatest returns RunwayLimit.Latest, and is useful for accessing the field via an interface.
+func (v *RunwayLimit) GetLatest() *calendar.Date { return v.Latest }
+
+// GetCause returns RunwayLimit.Cause, and is useful for accessing the field via an interface.
+func (v *RunwayLimit) GetCause() string { return v.Cause }
+
 // SavedEvents includes the GraphQL fields of SavedEvents requested by the fragment SavedEvents.
 // The GraphQL type's documentation follows.
 //
 // What became of the events that were given.
 type SavedEvents struct {
+	// The cluster's zone, in which their dates were read.
+	TimeZone string `json:"timeZone"`
 	// How many were new.
 	Added int `json:"added"`
 	// How many were there with another uplift.
@@ -1956,6 +3576,9 @@ type SavedEvents struct {
 	// Each of them, once.
 	Events []Event `json:"events"`
 }
+
+// GetTimeZone returns SavedEvents.TimeZone, and is useful for accessing the field via an interface.
+func (v *SavedEvents) GetTimeZone() string { return v.TimeZone }
 
 // GetAdded returns SavedEvents.Added, and is useful for accessing the field via an interface.
 func (v *SavedEvents) GetAdded() int { return v.Added }
@@ -2070,6 +3693,43 @@ func (v *ScoreAtEqualTotalRisk) GetBreaches() float64 { return v.Breaches }
 
 // GetShortfall returns ScoreAtEqualTotalRisk.Shortfall, and is useful for accessing the field via an interface.
 func (v *ScoreAtEqualTotalRisk) GetShortfall() float64 { return v.Shortfall }
+
+// ServicePlan includes the requested fields of the GraphQL type ServicePlan.
+// The GraphQL type's documentation follows.
+//
+// One service's replicas.
+type ServicePlan struct {
+	// Its namespace.
+	Namespace string `json:"namespace"`
+	// Its name.
+	Workload string `json:"workload"`
+	// How many it runs.
+	Replicas int `json:"replicas"`
+	// How many keep each within its request, or at its HPA's target.
+	Needed int `json:"needed"`
+	// Its pods' CPU together.
+	Peak PeakForecast `json:"peak"`
+	// When to have them.
+	Window fleet.Window `json:"window"`
+}
+
+// GetNamespace returns ServicePlan.Namespace, and is useful for accessing the field via an interface.
+func (v *ServicePlan) GetNamespace() string { return v.Namespace }
+
+// GetWorkload returns ServicePlan.Workload, and is useful for accessing the field via an interface.
+func (v *ServicePlan) GetWorkload() string { return v.Workload }
+
+// GetReplicas returns ServicePlan.Replicas, and is useful for accessing the field via an interface.
+func (v *ServicePlan) GetReplicas() int { return v.Replicas }
+
+// GetNeeded returns ServicePlan.Needed, and is useful for accessing the field via an interface.
+func (v *ServicePlan) GetNeeded() int { return v.Needed }
+
+// GetPeak returns ServicePlan.Peak, and is useful for accessing the field via an interface.
+func (v *ServicePlan) GetPeak() PeakForecast { return v.Peak }
+
+// GetWindow returns ServicePlan.Window, and is useful for accessing the field via an interface.
+func (v *ServicePlan) GetWindow() fleet.Window { return v.Window }
 
 // SetCalendarResponse is returned by SetCalendar on success.
 type SetCalendarResponse struct {
@@ -2301,6 +3961,22 @@ func (v *__DeleteEventInput) GetCluster() string { return v.Cluster }
 // GetEvent returns __DeleteEventInput.Event, and is useful for accessing the field via an interface.
 func (v *__DeleteEventInput) GetEvent() string { return v.Event }
 
+// __DeleteNamedSeriesInput is used internally by genqlient
+type __DeleteNamedSeriesInput struct {
+	Cluster string  `json:"cluster"`
+	Name    string  `json:"name"`
+	Pool    *string `json:"pool"`
+}
+
+// GetCluster returns __DeleteNamedSeriesInput.Cluster, and is useful for accessing the field via an interface.
+func (v *__DeleteNamedSeriesInput) GetCluster() string { return v.Cluster }
+
+// GetName returns __DeleteNamedSeriesInput.Name, and is useful for accessing the field via an interface.
+func (v *__DeleteNamedSeriesInput) GetName() string { return v.Name }
+
+// GetPool returns __DeleteNamedSeriesInput.Pool, and is useful for accessing the field via an interface.
+func (v *__DeleteNamedSeriesInput) GetPool() *string { return v.Pool }
+
 // __DeleteRangeInput is used internally by genqlient
 type __DeleteRangeInput struct {
 	Cluster string     `json:"cluster"`
@@ -2340,6 +4016,62 @@ type __GetBacktestInput struct {
 
 // GetCluster returns __GetBacktestInput.Cluster, and is useful for accessing the field via an interface.
 func (v *__GetBacktestInput) GetCluster() string { return v.Cluster }
+
+// __GetDriverFitInput is used internally by genqlient
+type __GetDriverFitInput struct {
+	Cluster string        `json:"cluster"`
+	Drivers []string      `json:"drivers"`
+	Scope   *ScopeInput   `json:"scope"`
+	Window  string        `json:"window"`
+	At      []DriverLevel `json:"at"`
+}
+
+// GetCluster returns __GetDriverFitInput.Cluster, and is useful for accessing the field via an interface.
+func (v *__GetDriverFitInput) GetCluster() string { return v.Cluster }
+
+// GetDrivers returns __GetDriverFitInput.Drivers, and is useful for accessing the field via an interface.
+func (v *__GetDriverFitInput) GetDrivers() []string { return v.Drivers }
+
+// GetScope returns __GetDriverFitInput.Scope, and is useful for accessing the field via an interface.
+func (v *__GetDriverFitInput) GetScope() *ScopeInput { return v.Scope }
+
+// GetWindow returns __GetDriverFitInput.Window, and is useful for accessing the field via an interface.
+func (v *__GetDriverFitInput) GetWindow() string { return v.Window }
+
+// GetAt returns __GetDriverFitInput.At, and is useful for accessing the field via an interface.
+func (v *__GetDriverFitInput) GetAt() []DriverLevel { return v.At }
+
+// __GetForecastInput is used internally by genqlient
+type __GetForecastInput struct {
+	Cluster  *string        `json:"cluster"`
+	Scope    *ScopeInput    `json:"scope"`
+	Resource Resource       `json:"resource"`
+	From     *calendar.Date `json:"from"`
+	Days     int            `json:"days"`
+	Model    *string        `json:"model"`
+	Hourly   bool           `json:"hourly"`
+}
+
+// GetCluster returns __GetForecastInput.Cluster, and is useful for accessing the field via an interface.
+func (v *__GetForecastInput) GetCluster() *string { return v.Cluster }
+
+// GetScope returns __GetForecastInput.Scope, and is useful for accessing the field via an interface.
+func (v *__GetForecastInput) GetScope() *ScopeInput { return v.Scope }
+
+// GetResource returns __GetForecastInput.Resource, and is useful for accessing the field via an interface.
+func (v *__GetForecastInput) GetResource() Resource { return v.Resource }
+
+// GetFrom returns __GetForecastInput.From, and is useful for accessing the field via an interface.
+func (v *__GetForecastInput) GetFrom() *calendar.Date { return v.From }
+
+// GetDays returns __GetForecastInput.Days, and is useful for accessing the field via an interface.
+func (v *__GetForecastInput) GetDays() int { return v.Days }
+
+// GetModel returns __GetForecastInput.Model, and is useful for accessing the field via an interface.
+func (v *__GetForecastInput) GetModel() *string { return v.Model }
+
+// GetHourly returns __GetForecastInput.Hourly, and is useful for accessing the field via an interface.
+func (v *__GetForecastInput) GetHourly() bool { return v.Hourly }
 
 // __GetGapBreakdownInput is used internally by genqlient
 type __GetGapBreakdownInput struct {
@@ -2421,6 +4153,26 @@ type __GetHealthInput struct {
 // GetCluster returns __GetHealthInput.Cluster, and is useful for accessing the field via an interface.
 func (v *__GetHealthInput) GetCluster() string { return v.Cluster }
 
+// __GetOvercommitInput is used internally by genqlient
+type __GetOvercommitInput struct {
+	Cluster string            `json:"cluster"`
+	Risk    float64           `json:"risk"`
+	Margins OvercommitMargins `json:"margins"`
+	Advised bool              `json:"advised"`
+}
+
+// GetCluster returns __GetOvercommitInput.Cluster, and is useful for accessing the field via an interface.
+func (v *__GetOvercommitInput) GetCluster() string { return v.Cluster }
+
+// GetRisk returns __GetOvercommitInput.Risk, and is useful for accessing the field via an interface.
+func (v *__GetOvercommitInput) GetRisk() float64 { return v.Risk }
+
+// GetMargins returns __GetOvercommitInput.Margins, and is useful for accessing the field via an interface.
+func (v *__GetOvercommitInput) GetMargins() OvercommitMargins { return v.Margins }
+
+// GetAdvised returns __GetOvercommitInput.Advised, and is useful for accessing the field via an interface.
+func (v *__GetOvercommitInput) GetAdvised() bool { return v.Advised }
+
 // __GetPatchesInput is used internally by genqlient
 type __GetPatchesInput struct {
 	Cluster string       `json:"cluster"`
@@ -2437,6 +4189,34 @@ func (v *__GetPatchesInput) GetFormat() PatchFormat { return v.Format }
 // GetFilter returns __GetPatchesInput.Filter, and is useful for accessing the field via an interface.
 func (v *__GetPatchesInput) GetFilter() *PatchFilter { return v.Filter }
 
+// __GetPrescalePlanInput is used internally by genqlient
+type __GetPrescalePlanInput struct {
+	Cluster  string  `json:"cluster"`
+	Event    *string `json:"event"`
+	Past     bool    `json:"past"`
+	Risk     float64 `json:"risk"`
+	PodLead  string  `json:"podLead"`
+	NodeLead string  `json:"nodeLead"`
+}
+
+// GetCluster returns __GetPrescalePlanInput.Cluster, and is useful for accessing the field via an interface.
+func (v *__GetPrescalePlanInput) GetCluster() string { return v.Cluster }
+
+// GetEvent returns __GetPrescalePlanInput.Event, and is useful for accessing the field via an interface.
+func (v *__GetPrescalePlanInput) GetEvent() *string { return v.Event }
+
+// GetPast returns __GetPrescalePlanInput.Past, and is useful for accessing the field via an interface.
+func (v *__GetPrescalePlanInput) GetPast() bool { return v.Past }
+
+// GetRisk returns __GetPrescalePlanInput.Risk, and is useful for accessing the field via an interface.
+func (v *__GetPrescalePlanInput) GetRisk() float64 { return v.Risk }
+
+// GetPodLead returns __GetPrescalePlanInput.PodLead, and is useful for accessing the field via an interface.
+func (v *__GetPrescalePlanInput) GetPodLead() string { return v.PodLead }
+
+// GetNodeLead returns __GetPrescalePlanInput.NodeLead, and is useful for accessing the field via an interface.
+func (v *__GetPrescalePlanInput) GetNodeLead() string { return v.NodeLead }
+
 // __GetPulledInput is used internally by genqlient
 type __GetPulledInput struct {
 	Source string `json:"source"`
@@ -2444,6 +4224,18 @@ type __GetPulledInput struct {
 
 // GetSource returns __GetPulledInput.Source, and is useful for accessing the field via an interface.
 func (v *__GetPulledInput) GetSource() string { return v.Source }
+
+// __GetRunwaysInput is used internally by genqlient
+type __GetRunwaysInput struct {
+	Cluster string  `json:"cluster"`
+	Target  float64 `json:"target"`
+}
+
+// GetCluster returns __GetRunwaysInput.Cluster, and is useful for accessing the field via an interface.
+func (v *__GetRunwaysInput) GetCluster() string { return v.Cluster }
+
+// GetTarget returns __GetRunwaysInput.Target, and is useful for accessing the field via an interface.
+func (v *__GetRunwaysInput) GetTarget() float64 { return v.Target }
 
 // __ImportEventsInput is used internally by genqlient
 type __ImportEventsInput struct {
@@ -2516,6 +4308,46 @@ func (v *__ListImportsInput) GetCluster() string { return v.Cluster }
 
 // GetFirst returns __ListImportsInput.First, and is useful for accessing the field via an interface.
 func (v *__ListImportsInput) GetFirst() int { return v.First }
+
+// __ListNamedSeriesInput is used internally by genqlient
+type __ListNamedSeriesInput struct {
+	Cluster string `json:"cluster"`
+}
+
+// GetCluster returns __ListNamedSeriesInput.Cluster, and is useful for accessing the field via an interface.
+func (v *__ListNamedSeriesInput) GetCluster() string { return v.Cluster }
+
+// __ListNodeOvercommitInput is used internally by genqlient
+type __ListNodeOvercommitInput struct {
+	Cluster string            `json:"cluster"`
+	Risk    float64           `json:"risk"`
+	Margins OvercommitMargins `json:"margins"`
+	Advised bool              `json:"advised"`
+	Pool    *string           `json:"pool"`
+	First   int               `json:"first"`
+	After   *string           `json:"after"`
+}
+
+// GetCluster returns __ListNodeOvercommitInput.Cluster, and is useful for accessing the field via an interface.
+func (v *__ListNodeOvercommitInput) GetCluster() string { return v.Cluster }
+
+// GetRisk returns __ListNodeOvercommitInput.Risk, and is useful for accessing the field via an interface.
+func (v *__ListNodeOvercommitInput) GetRisk() float64 { return v.Risk }
+
+// GetMargins returns __ListNodeOvercommitInput.Margins, and is useful for accessing the field via an interface.
+func (v *__ListNodeOvercommitInput) GetMargins() OvercommitMargins { return v.Margins }
+
+// GetAdvised returns __ListNodeOvercommitInput.Advised, and is useful for accessing the field via an interface.
+func (v *__ListNodeOvercommitInput) GetAdvised() bool { return v.Advised }
+
+// GetPool returns __ListNodeOvercommitInput.Pool, and is useful for accessing the field via an interface.
+func (v *__ListNodeOvercommitInput) GetPool() *string { return v.Pool }
+
+// GetFirst returns __ListNodeOvercommitInput.First, and is useful for accessing the field via an interface.
+func (v *__ListNodeOvercommitInput) GetFirst() int { return v.First }
+
+// GetAfter returns __ListNodeOvercommitInput.After, and is useful for accessing the field via an interface.
+func (v *__ListNodeOvercommitInput) GetAfter() *string { return v.After }
 
 // __ListRecommendationsInput is used internally by genqlient
 type __ListRecommendationsInput struct {
@@ -2613,6 +4445,7 @@ mutation AddEvent ($cluster: String!, $event: EventInput!) {
 	}
 }
 fragment SavedEvents on SavedEvents {
+	timeZone
 	added
 	updated
 	unchanged
@@ -2782,6 +4615,54 @@ func DeleteEvent(
 	}
 
 	data_ = &DeleteEventResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The mutation executed by DeleteNamedSeries.
+const DeleteNamedSeries_Operation = `
+mutation DeleteNamedSeries ($cluster: String!, $name: String!, $pool: String) {
+	deleteNamedSeries(cluster: $cluster, name: $name, pool: $pool) {
+		name
+		pool
+		driver
+		window {
+			from
+			to
+		}
+		known
+		mean
+		peak
+		imported
+	}
+}
+`
+
+func DeleteNamedSeries(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	cluster string,
+	name string,
+	pool *string,
+) (data_ *DeleteNamedSeriesResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "DeleteNamedSeries",
+		Query:  DeleteNamedSeries_Operation,
+		Variables: &__DeleteNamedSeriesInput{
+			Cluster: cluster,
+			Name:    name,
+			Pool:    pool,
+		},
+	}
+
+	data_ = &DeleteNamedSeriesResponse{}
 	resp_ := &graphql.Response{Data: data_}
 
 	err_ = client_.MakeRequest(
@@ -3038,6 +4919,165 @@ func GetBacktest(
 	}
 
 	data_ = &GetBacktestResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The query executed by GetDriverFit.
+const GetDriverFit_Operation = `
+query GetDriverFit ($cluster: String!, $drivers: [String!]!, $scope: ScopeInput, $window: Duration!, $at: [DriverLevel!]) {
+	cluster(name: $cluster) {
+		synthetic
+		driverFit(drivers: $drivers, scope: $scope, window: $window, at: $at) {
+			cpu {
+				... DriverModel
+			}
+			memory {
+				... DriverModel
+			}
+		}
+	}
+}
+fragment DriverModel on DriverModel {
+	window {
+		from
+		to
+	}
+	step
+	intercept
+	r2
+	heldOutError
+	quality
+	caveats
+	terms {
+		driver
+		coefficient
+		usual
+		lowest
+		highest
+	}
+	need {
+		drivers
+		expected
+		low
+		high
+		usual
+		farOutside
+		caveats
+	}
+	points {
+		time
+		drivers
+		observed
+		fitted
+	}
+}
+`
+
+func GetDriverFit(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	cluster string,
+	drivers []string,
+	scope *ScopeInput,
+	window string,
+	at []DriverLevel,
+) (data_ *GetDriverFitResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "GetDriverFit",
+		Query:  GetDriverFit_Operation,
+		Variables: &__GetDriverFitInput{
+			Cluster: cluster,
+			Drivers: drivers,
+			Scope:   scope,
+			Window:  window,
+			At:      at,
+		},
+	}
+
+	data_ = &GetDriverFitResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The query executed by GetForecast.
+const GetForecast_Operation = `
+query GetForecast ($cluster: String, $scope: ScopeInput, $resource: Resource!, $from: Date, $days: Int!, $model: String, $hourly: Boolean!) {
+	forecast(cluster: $cluster, scope: $scope, resource: $resource, from: $from, days: $days, model: $model) {
+		days {
+			date
+			p50
+			p95
+			trend
+			cycle
+			holiday
+			names
+		}
+		hours @include(if: $hourly) {
+			time
+			p50
+			p95
+		}
+		past {
+			date
+			peak
+		}
+		models {
+			name
+			error
+			weight
+			note
+		}
+		patterns {
+			kind
+			description
+			strength
+		}
+		caveats
+	}
+}
+`
+
+func GetForecast(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	cluster *string,
+	scope *ScopeInput,
+	resource Resource,
+	from *calendar.Date,
+	days int,
+	model *string,
+	hourly bool,
+) (data_ *GetForecastResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "GetForecast",
+		Query:  GetForecast_Operation,
+		Variables: &__GetForecastInput{
+			Cluster:  cluster,
+			Scope:    scope,
+			Resource: resource,
+			From:     from,
+			Days:     days,
+			Model:    model,
+			Hourly:   hourly,
+		},
+	}
+
+	data_ = &GetForecastResponse{}
 	resp_ := &graphql.Response{Data: data_}
 
 	err_ = client_.MakeRequest(
@@ -3364,6 +5404,114 @@ func GetHealth(
 	return data_, err_
 }
 
+// The query executed by GetOvercommit.
+const GetOvercommit_Operation = `
+query GetOvercommit ($cluster: String!, $risk: Float!, $margins: OvercommitMargins!, $advised: Boolean!) {
+	cluster(name: $cluster) {
+		synthetic
+		overcommit(risk: $risk, margins: $margins) {
+			risk
+			caveats
+			window {
+				from
+				to
+			}
+			total {
+				... PoolOvercommit
+			}
+			pools {
+				... PoolOvercommit
+			}
+		}
+	}
+}
+fragment PoolOvercommit on OvercommitGroup {
+	pool
+	nodeCount
+	cpu {
+		safePeakMillis: safePeak
+		... OvercommitFigures
+		... OvercommitDetail
+	}
+	memory {
+		safePeakBytes: safePeak
+		... OvercommitFigures
+		... OvercommitDetail
+	}
+	setting {
+		annotation
+		amplification
+		limitRange
+	}
+}
+fragment OvercommitFigures on ResourceOvercommit {
+	allocatable
+	needed
+	requested
+	ratio
+	limitRatio
+	freed
+	advised @include(if: $advised) {
+		... OvercommitRatio
+	}
+	backtest {
+		... OvercommitBacktest
+	}
+}
+fragment OvercommitDetail on ResourceOvercommit {
+	curve {
+		... OvercommitRatio
+	}
+	nodeBacktest {
+		... OvercommitBacktest
+	}
+}
+fragment OvercommitRatio on OvercommitRatio {
+	risk
+	safePeak
+	needed
+	requested
+	ratio
+	limitRatio
+	freed
+}
+fragment OvercommitBacktest on OvercommitBacktest {
+	days
+	broken
+}
+`
+
+func GetOvercommit(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	cluster string,
+	risk float64,
+	margins OvercommitMargins,
+	advised bool,
+) (data_ *GetOvercommitResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "GetOvercommit",
+		Query:  GetOvercommit_Operation,
+		Variables: &__GetOvercommitInput{
+			Cluster: cluster,
+			Risk:    risk,
+			Margins: margins,
+			Advised: advised,
+		},
+	}
+
+	data_ = &GetOvercommitResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
 // The query executed by GetPatches.
 const GetPatches_Operation = `
 query GetPatches ($cluster: String!, $format: PatchFormat!, $filter: PatchFilter) {
@@ -3453,6 +5601,94 @@ func GetPolicy(
 	return data_, err_
 }
 
+// The query executed by GetPrescalePlan.
+const GetPrescalePlan_Operation = `
+query GetPrescalePlan ($cluster: String!, $event: String, $past: Boolean!, $risk: Float!, $podLead: Duration!, $nodeLead: Duration!) {
+	cluster(name: $cluster) {
+		synthetic
+		prescalePlan(event: $event, past: $past, risk: $risk, podLead: $podLead, nodeLead: $nodeLead) {
+			event
+			window {
+				from
+				to
+			}
+			forecastOn
+			peak {
+				... PeakForecast
+			}
+			services {
+				namespace
+				workload
+				replicas
+				needed
+				peak {
+					... PeakForecast
+				}
+				window {
+					from
+					to
+				}
+			}
+			pools {
+				name
+				nodes
+				needed
+				binding
+				window {
+					from
+					to
+				}
+			}
+			servicesKnown
+			servicesWithin
+			patches
+			keda
+			caveats
+		}
+	}
+}
+fragment PeakForecast on PeakForecast {
+	expectedMillis
+	upperMillis
+	actualMillis
+}
+`
+
+func GetPrescalePlan(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	cluster string,
+	event *string,
+	past bool,
+	risk float64,
+	podLead string,
+	nodeLead string,
+) (data_ *GetPrescalePlanResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "GetPrescalePlan",
+		Query:  GetPrescalePlan_Operation,
+		Variables: &__GetPrescalePlanInput{
+			Cluster:  cluster,
+			Event:    event,
+			Past:     past,
+			Risk:     risk,
+			PodLead:  podLead,
+			NodeLead: nodeLead,
+		},
+	}
+
+	data_ = &GetPrescalePlanResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
 // The query executed by GetPulled.
 const GetPulled_Operation = `
 query GetPulled ($source: String!) {
@@ -3488,6 +5724,55 @@ func GetPulled(
 	return data_, err_
 }
 
+// The query executed by GetRunways.
+const GetRunways_Operation = `
+query GetRunways ($cluster: String!, $target: Float!) {
+	cluster(name: $cluster) {
+		synthetic
+		runways(targetUtilization: $target) {
+			pool
+			limits {
+				resource
+				basis
+				capacity
+				earliest
+				expected
+				latest
+				cause
+			}
+			caveats
+		}
+	}
+}
+`
+
+func GetRunways(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	cluster string,
+	target float64,
+) (data_ *GetRunwaysResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "GetRunways",
+		Query:  GetRunways_Operation,
+		Variables: &__GetRunwaysInput{
+			Cluster: cluster,
+			Target:  target,
+		},
+	}
+
+	data_ = &GetRunwaysResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
 // The mutation executed by ImportEvents.
 const ImportEvents_Operation = `
 mutation ImportEvents ($cluster: String!, $csv: String!, $file: String!, $dateOrder: String, $decimal: String) {
@@ -3496,6 +5781,7 @@ mutation ImportEvents ($cluster: String!, $csv: String!, $file: String!, $dateOr
 	}
 }
 fragment SavedEvents on SavedEvents {
+	timeZone
 	added
 	updated
 	unchanged
@@ -3762,6 +6048,145 @@ func ListImports(
 	}
 
 	data_ = &ListImportsResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The query executed by ListNamedSeries.
+const ListNamedSeries_Operation = `
+query ListNamedSeries ($cluster: String!) {
+	cluster(name: $cluster) {
+		synthetic
+		namedSeries {
+			name
+			pool
+			driver
+			window {
+				from
+				to
+			}
+			known
+			mean
+			peak
+			imported
+		}
+	}
+}
+`
+
+func ListNamedSeries(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	cluster string,
+) (data_ *ListNamedSeriesResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "ListNamedSeries",
+		Query:  ListNamedSeries_Operation,
+		Variables: &__ListNamedSeriesInput{
+			Cluster: cluster,
+		},
+	}
+
+	data_ = &ListNamedSeriesResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The query executed by ListNodeOvercommit.
+const ListNodeOvercommit_Operation = `
+query ListNodeOvercommit ($cluster: String!, $risk: Float!, $margins: OvercommitMargins!, $advised: Boolean!, $pool: String, $first: Int!, $after: String) {
+	cluster(name: $cluster) {
+		overcommit(risk: $risk, margins: $margins) {
+			nodes(pool: $pool, first: $first, after: $after) {
+				pageInfo {
+					hasNextPage
+					endCursor
+				}
+				nodes {
+					node
+					pool
+					cpu {
+						safePeakMillis: safePeak
+						... OvercommitFigures
+					}
+					memory {
+						safePeakBytes: safePeak
+						... OvercommitFigures
+					}
+				}
+			}
+		}
+	}
+}
+fragment OvercommitFigures on ResourceOvercommit {
+	allocatable
+	needed
+	requested
+	ratio
+	limitRatio
+	freed
+	advised @include(if: $advised) {
+		... OvercommitRatio
+	}
+	backtest {
+		... OvercommitBacktest
+	}
+}
+fragment OvercommitRatio on OvercommitRatio {
+	risk
+	safePeak
+	needed
+	requested
+	ratio
+	limitRatio
+	freed
+}
+fragment OvercommitBacktest on OvercommitBacktest {
+	days
+	broken
+}
+`
+
+func ListNodeOvercommit(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	cluster string,
+	risk float64,
+	margins OvercommitMargins,
+	advised bool,
+	pool *string,
+	first int,
+	after *string,
+) (data_ *ListNodeOvercommitResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "ListNodeOvercommit",
+		Query:  ListNodeOvercommit_Operation,
+		Variables: &__ListNodeOvercommitInput{
+			Cluster: cluster,
+			Risk:    risk,
+			Margins: margins,
+			Advised: advised,
+			Pool:    pool,
+			First:   first,
+			After:   after,
+		},
+	}
+
+	data_ = &ListNodeOvercommitResponse{}
 	resp_ := &graphql.Response{Data: data_}
 
 	err_ = client_.MakeRequest(

@@ -1,0 +1,56 @@
+package model
+
+import (
+	"context"
+	"strings"
+
+	"github.com/99designs/gqlgen/graphql"
+
+	"github.com/headroom-dev/headroom/analytics/calendar"
+	"github.com/headroom-dev/headroom/analytics/forecast"
+	"github.com/headroom-dev/headroom/internal/fleet"
+	"github.com/headroom-dev/headroom/internal/planner"
+)
+
+// MarshalResource writes the Resource enum.
+func MarshalResource(r fleet.Resource) graphql.Marshaler {
+	return graphql.MarshalString(strings.ToUpper(string(r)))
+}
+
+// UnmarshalResource reads the Resource enum, whose values the validator has checked.
+func UnmarshalResource(value any) (fleet.Resource, error) {
+	text, err := graphql.UnmarshalString(value)
+	return fleet.Resource(strings.ToLower(text)), err
+}
+
+// Forecast is the type of that name.
+type Forecast struct {
+	*forecast.Forecast
+}
+
+// Past resolves Forecast.past.
+func (f *Forecast) Past(days int) []forecast.Observed {
+	past := f.Forecast.Past
+	return past[len(past)-min(max(days, 0), len(past)):]
+}
+
+// Forecast resolves Query.forecast.
+func (r Root) Forecast(ctx context.Context, name *string, scope *fleet.Scope, resource fleet.Resource, from *calendar.Date, days int, model *string) (*Forecast, error) {
+	horizon := planner.Horizon{Resource: resource, From: orZero(from), Days: days, Model: orZero(model)}
+	clusters, part, err := r.locate(ctx, name, scope)
+	if err != nil {
+		return nil, err
+	}
+	var found *forecast.Forecast
+	if name == nil {
+		found, err = planner.FleetForecast(ctx, clusters, horizon)
+	} else {
+		found, err = part.cluster.Forecast(ctx, part.scope, horizon)
+	}
+	return &Forecast{found}, err
+}
+
+// Runways resolves Cluster.runways.
+func (c *Cluster) Runways(ctx context.Context, targetUtilization float64) ([]planner.Runway, error) {
+	return c.cluster.Runways(ctx, targetUtilization)
+}

@@ -1,0 +1,163 @@
+package planner
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+	"time"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/headroom-dev/headroom/analytics/calendar"
+	"github.com/headroom-dev/headroom/analytics/forecast"
+	"github.com/headroom-dev/headroom/analytics/gap"
+	"github.com/headroom-dev/headroom/analytics/rollup"
+	"github.com/headroom-dev/headroom/internal/fleet"
+)
+
+// A donor has something to lend if it goes back this much further than the history itself.
+const donorMargin = 60 * fleet.Day
+
+// Horizon says what to forecast.
+type Horizon struct {
+	Resource fleet.Resource
+	// From is 0 for the day on which the data ends.
+	From calendar.Date
+	Days int
+	// Model is empty for a blend chosen by backtests.
+	Model string
+}
+
+type forecastQuestion struct {
+	Horizon
+	scope   fleet.Scope
+	measure rollup.Measure
+	quick   bool
+}
+
+// Forecast predicts the daily peaks of a scope's use: its busiest five minutes, in millicores or bytes.
+func (c *Cluster) Forecast(ctx context.Context, scope fleet.Scope, horizon Horizon) (*forecast.Forecast, error) {
+	return c.forecast(ctx, forecastQuestion{Horizon: horizon, scope: scope, measure: rollup.Used})
+}
+
+func (c *Cluster) forecast(ctx context.Context, q forecastQuestion) (*forecast.Forecast, error) {
+	cal, err := c.Calendar(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return answerFrom(ctx, c.planner.results, c, q, cal.Fingerprint, func() (*forecast.Forecast, error) {
+		series, err := c.longSeries(ctx, q.scope)
+		if err != nil {
+			return nil, err
+		}
+		request := c.forecastRequest(cal, q, series)
+		if q.measure == rollup.Used {
+			donor, err := c.donor(ctx, q.scope, q.Resource)
+			if err != nil {
+				return nil, err
+			}
+			if len(donor.Values) > 0 && donor.Start+donorMargin < firstKnown(request.History) {
+				request.Donor = donor
+			}
+		}
+		return forecast.Run(ctx, request)
+	})
+}
+
+func (c *Cluster) forecastRequest(cal *Calendar, q forecastQuestion, series gap.Series) forecast.Request {
+	return forecast.Request{
+		History: peaksOf(series, q.Resource, q.measure, c.longWindow()), Zone: cal.Zone, Calendar: cal.Holidays, Events: eventsOf(cal.Events, q.scope),
+		From: cmp.Or(q.From, calendar.DateOf(c.Observed.To, cal.Zone)), Days: q.Days, Model: q.Model, External: c.planner.model, Quick: q.quick,
+	}
+}
+
+// peaksOf returns each hour's mean, raised for use to what its busiest five minutes usually are.
+func peaksOf(series gap.Series, resource fleet.Resource, measure rollup.Measure, window fleet.Window) fleet.Hourly {
+	hourly := series.Hourly(resource, measure, window)
+	if measure == rollup.Used {
+		floats.Scale(series.Burstiness(resource), hourly.Values)
+	}
+	return hourly
+}
+
+func firstKnown(h fleet.Hourly) fleet.Time {
+	return h.Start + fleet.Time(max(0, slices.IndexFunc(h.Values, func(value float64) bool { return !math.IsNaN(value) })))*fleet.Hour
+}
+
+// eventsOf keeps the events that bear on a scope. One service's sale is not the cluster's, but its load test shows in the cluster's totals.
+func eventsOf(events []fleet.Event, scope fleet.Scope) []fleet.Event {
+	return slices.DeleteFunc(slices.Clone(events), func(e fleet.Event) bool {
+		within := scope.Namespace == "" || scope.Holds(e.Scope)
+		return !e.Scope.Holds(scope) && (e.Kind == fleet.Peak || !within)
+	})
+}
+
+// donor returns the longest history of anything that a scope runs in: its pool's imported one, or its cluster's.
+func (c *Cluster) donor(ctx context.Context, scope fleet.Scope, resource fleet.Resource) (fleet.Hourly, error) {
+	inv, err := c.Inventory(ctx)
+	if err != nil {
+		return fleet.Hourly{}, err
+	}
+	pool := scope.Pool
+	if workload := inv.Workload(scope.Namespace, scope.Workload); workload != nil {
+		pool = inv.PoolOfWorkload(workload)
+	}
+	longest, err := c.Hourly(ctx, fleet.Scope{}, resource)
+	for _, name := range slices.Compact([]string{"", pool}) {
+		if err != nil {
+			break
+		}
+		var imported fleet.Hourly
+		// The pool's is nearer to what runs there, so it wins unless it is much the shorter.
+		if imported, err = c.NamedSeries(ctx, string(resource), name); len(imported.Values) > 0 && imported.Start < longest.Start+donorMargin {
+			longest = imported
+		}
+	}
+	return longest, err
+}
+
+// FleetForecast predicts the daily peaks of clusters together, under all of their calendars.
+func FleetForecast(ctx context.Context, clusters []*Cluster, horizon Horizon) (*forecast.Forecast, error) {
+	if len(clusters) == 0 {
+		return nil, fleet.Errorf(fleet.NotFound, "there are no clusters to forecast")
+	}
+	newest := slices.MaxFunc(clusters, func(a, b *Cluster) int { return cmp.Compare(a.Observed.To, b.Observed.To) })
+	combined, whole, window := gap.Series{}, Calendar{}, newest.longWindow()
+	var caveats []string
+	for _, c := range clusters {
+		if c.Observed.To < newest.Observed.To-fleet.Day {
+			caveats = append(caveats, c.Name+" is left out, as its data ends earlier.")
+			continue
+		}
+		cal, err := c.Calendar(ctx)
+		if err != nil {
+			return nil, err
+		}
+		series, err := c.longSeries(ctx, fleet.Scope{})
+		if err != nil {
+			return nil, err
+		}
+		for _, sums := range series {
+			combined.Add(sums)
+		}
+		// A cluster that joins the data is no growth, so history starts where they all report.
+		window = window.Intersect(c.longWindow())
+		whole.Names, whole.Events = append(whole.Names, cal.Names...), append(whole.Events, eventsOf(cal.Events, fleet.Scope{})...)
+	}
+	if len(clusters) == 1 {
+		return newest.Forecast(ctx, fleet.Scope{}, horizon)
+	}
+	holidays, err := calendar.Open(slices.Compact(slices.Sorted(slices.Values(whole.Names)))...)
+	if err != nil {
+		return nil, err
+	}
+	found, err := forecast.Run(ctx, forecast.Request{
+		History: peaksOf(combined, horizon.Resource, rollup.Used, window), Calendar: holidays, Events: whole.Events,
+		From: cmp.Or(horizon.From, calendar.DateOf(window.To, time.UTC)), Days: horizon.Days, Model: horizon.Model, External: newest.planner.model,
+	})
+	if err == nil {
+		found.Caveats = append(found.Caveats, caveats...)
+	}
+	return found, err
+}

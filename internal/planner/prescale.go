@@ -1,0 +1,210 @@
+package planner
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/headroom-dev/headroom/analytics/calendar"
+	"github.com/headroom-dev/headroom/analytics/forecast"
+	"github.com/headroom-dev/headroom/analytics/gap"
+	"github.com/headroom-dev/headroom/analytics/inventory"
+	"github.com/headroom-dev/headroom/analytics/prescale"
+	"github.com/headroom-dev/headroom/analytics/rollup"
+	"github.com/headroom-dev/headroom/internal/fleet"
+)
+
+const (
+	// A past event is set against what would have been forecast this many days before it.
+	reviewLead = 7
+	// Three years of this many workloads take some 200 MB.
+	workloadsPerRead = 40
+)
+
+// PrescaleRequest says which event to plan for, and how.
+type PrescaleRequest struct {
+	// Event is empty for the highest peak that is coming.
+	Event string
+	// Past asks for the last time that it happened, with what really came.
+	Past  bool
+	Risk  float64
+	Leads prescale.Leads
+}
+
+// PrescalePlan is the plan for one event.
+type PrescalePlan struct {
+	prescale.Plan
+	Event  string
+	Window fleet.Window
+	Zone   *time.Location
+	// ForecastOn is the first day that the forecast had not seen.
+	ForecastOn calendar.Date
+	// Cluster is the whole cluster's CPU.
+	Cluster prescale.Service
+	Caveats []string
+}
+
+// planning is a PrescalePlan under way.
+type planning struct {
+	*PrescalePlan
+	cluster  *Cluster
+	inv      *inventory.Inventory
+	calendar *Calendar
+	risk     float64
+	question forecastQuestion
+	// asOf is the moment whose replicas and nodes the plan starts from.
+	asOf fleet.Time
+}
+
+// Prescale plans the replicas and nodes for a holiday or event.
+func (c *Cluster) Prescale(ctx context.Context, request PrescaleRequest) (*PrescalePlan, error) {
+	if request.Risk <= 0 || request.Risk > 0.5 {
+		return nil, fleet.Errorf(fleet.Invalid, "the risk is %g, and must be above 0 and at most 0.5", request.Risk)
+	}
+	p, err := c.startPlanning(ctx, request)
+	if err != nil {
+		return nil, err
+	}
+	services, err := p.services(ctx)
+	if err != nil {
+		return nil, err
+	}
+	p.Plan = prescale.For(p.Window, services, p.pools(), request.Leads)
+	for _, s := range p.Unscalable {
+		p.Caveats = append(p.Caveats, fmt.Sprintf("%s may use %s, more than it requests. It is a %s, so give it larger pods.", s.Scope, fleet.CPU.Describe(s.Upper), s.Kind))
+	}
+	p.Caveats = append(p.Caveats, "Nodes are counted from total requests, as if pods packed perfectly.")
+	return p.PrescalePlan, nil
+}
+
+func (c *Cluster) startPlanning(ctx context.Context, request PrescaleRequest) (p *planning, err error) {
+	p = &planning{cluster: c, risk: request.Risk, asOf: c.Clock()}
+	if p.inv, err = c.Inventory(ctx); err != nil {
+		return nil, err
+	}
+	if p.calendar, err = c.Calendar(ctx); err != nil {
+		return nil, err
+	}
+	event, err := c.findOccasion(ctx, p.calendar, request.Event, request.Past)
+	if err != nil {
+		return nil, err
+	}
+	zone := p.calendar.Zone
+	from := calendar.DateOf(c.Observed.To, zone)
+	if request.Past {
+		from = calendar.DateOf(event.From, zone) - reviewLead
+		p.asOf = from.Start(zone)
+	}
+	p.question = forecastQuestion{Horizon: Horizon{Resource: fleet.CPU, From: from, Days: int(calendar.DateOf(event.To, zone)-from) + 7}, measure: rollup.Used}
+	whole, err := c.forecast(ctx, p.question)
+	if err != nil {
+		return nil, err
+	}
+	event.widen(whole.Days, zone)
+	p.PrescalePlan = &PrescalePlan{Event: event.name, Window: event.Window, Zone: zone, ForecastOn: from, Caveats: slices.Clone(whole.Caveats)}
+	series, err := c.longSeries(ctx, fleet.Scope{})
+	p.measure(&p.Cluster, whole, series)
+	return p, err
+}
+
+// measure gives a service its highest forecast within the event and, if that is over, its real peak.
+func (p *planning) measure(s *prescale.Service, found *forecast.Forecast, series gap.Series) {
+	for _, day := range found.Days {
+		if !p.Window.Intersect(fleet.Window{From: day.Date.Start(p.Zone), To: (day.Date + 1).Start(p.Zone)}).Empty() {
+			s.Expected, s.Upper = max(s.Expected, day.P50), max(s.Upper, day.Quantile(1-p.risk))
+		}
+	}
+	if p.asOf < p.cluster.Clock() {
+		s.Actual = series.HighestMean(fleet.CPU, p.Window)
+	}
+}
+
+func (p *planning) services(ctx context.Context) (services []prescale.Service, err error) {
+	running := slices.DeleteFunc(slices.Clone(p.inv.Workloads), func(w *inventory.Workload) bool {
+		return w.Kind == fleet.KindJob || w.Kind == fleet.KindCronJob || w.ReplicasAt(p.asOf) == 0
+	})
+	donors, unknown := map[string]*forecast.Donor{}, 0
+	for workloads := range slices.Chunk(running, workloadsPerRead) {
+		series, err := p.cluster.Series(ctx, mapped(workloads, func(w *inventory.Workload) fleet.Scope { return w.Scope }), p.cluster.longWindow())
+		if err != nil {
+			return nil, err
+		}
+		for _, w := range workloads {
+			s := p.describe(w)
+			found, err := p.forecastService(ctx, s, series[w.Scope], donors)
+			if fleet.CodeOf(err) == fleet.Invalid || s.Request[fleet.CPU] == 0 {
+				unknown++
+				continue
+			} else if err != nil {
+				return nil, err
+			}
+			p.measure(&s, found, series[w.Scope])
+			services = append(services, s)
+		}
+	}
+	if unknown > 0 {
+		p.Caveats = append(p.Caveats, fmt.Sprintf("Services left out, for having no CPU request or too little history: %d.", unknown))
+	}
+	return services, nil
+}
+
+// forecastService fits each pool's donor once, for all the services there.
+func (p *planning) forecastService(ctx context.Context, s prescale.Service, series gap.Series, donors map[string]*forecast.Donor) (*forecast.Forecast, error) {
+	q := p.question
+	q.scope, q.quick = s.Scope, true
+	request := p.cluster.forecastRequest(p.calendar, q, series)
+	if _, prepared := donors[s.Pool]; !prepared {
+		lender, err := p.cluster.donor(ctx, fleet.Scope{Pool: s.Pool}, fleet.CPU)
+		if err != nil {
+			return nil, err
+		}
+		lending := request
+		lending.Donor, lending.Events = lender, eventsOf(p.calendar.Events, fleet.Scope{})
+		if donors[s.Pool], err = forecast.PrepareDonor(ctx, lending); err != nil && fleet.CodeOf(err) != fleet.Invalid {
+			return nil, err
+		}
+	}
+	request.Prepared = donors[s.Pool]
+	return forecast.Run(ctx, request)
+}
+
+func (p *planning) describe(w *inventory.Workload) prescale.Service {
+	s := prescale.Service{Scope: w.Scope, Kind: w.Kind, Pool: p.inv.PoolOfWorkload(w), Replicas: w.ReplicasAt(p.asOf), Request: prescale.Amounts{}}
+	for _, container := range w.Containers {
+		if replicas := container.RanIn(fleet.Window{From: p.asOf, To: p.asOf + 1}); len(replicas) > 0 {
+			for _, resource := range fleet.Sized {
+				s.Request[resource] += replicas[len(replicas)-1].SettingAt(resource, p.asOf).Request
+			}
+		}
+	}
+	if name, facts := p.inv.Autoscaler(w, p.asOf); facts != nil {
+		number := func(attribute fleet.Attribute) int { return int(facts.Near(attribute, p.asOf).Amount) }
+		s.HPA = &prescale.HPA{Name: name, Min: number(fleet.MinReplicas), Max: number(fleet.MaxReplicas), Target: number(fleet.TargetUtilization(fleet.CPU))}
+	}
+	return s
+}
+
+func (p *planning) pools() (pools []prescale.Pool) {
+	position, moment := map[string]int{}, fleet.Window{From: p.asOf, To: p.asOf + 1}
+	for _, name := range p.inv.Pools() {
+		if nodes := p.inv.NodesAt(name, p.asOf); len(nodes) > 0 {
+			room := prescale.Amounts{fleet.CPU: allocatable(nodes, fleet.CPU), fleet.Memory: allocatable(nodes, fleet.Memory)}
+			position[name], pools = len(pools), append(pools, prescale.Pool{Name: name, Nodes: len(nodes), Allocatable: room, Requested: prescale.Amounts{}, Daemons: prescale.Amounts{}})
+		}
+	}
+	for replica := range p.inv.Replicas() {
+		for _, resource := range fleet.Sized {
+			for _, stay := range replica.Stays(resource, moment) {
+				i, known := position[p.inv.PoolOf(stay.Node, p.asOf)]
+				if !known {
+					continue
+				}
+				if pools[i].Requested[resource] += stay.Request; replica.Of.Owner.Kind == fleet.KindDaemonSet {
+					pools[i].Daemons[resource] += stay.Request
+				}
+			}
+		}
+	}
+	return pools
+}
