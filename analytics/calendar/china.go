@@ -24,6 +24,9 @@ var chineseNames = map[string]string{
 	"中秋节": midAutumn, "国庆节": nationalDay, "国庆中秋": nationalDay, "抗战胜利日": "Victory Day",
 }
 
+// missingMakeUpDays were announced, but are not in the library.
+var missingMakeUpDays = []Date{NewDate(2013, time.April, 7), NewDate(2013, time.October, 12)}
+
 // china lists the days that the State Council has announced for a year, or else an estimate of them.
 func china(year int) []Holiday {
 	if HolidayUtil.GetHolidayByYmd(year, 10, 1) == nil {
@@ -32,10 +35,9 @@ func china(year int) []Holiday {
 	var days []Holiday
 	for date := NewDate(year, time.January, 1); date < NewDate(year+1, time.January, 1); date++ {
 		switch announced := HolidayUtil.GetHoliday(date.String()); {
-		case announced == nil:
-		case announced.IsWork():
+		case slices.Contains(missingMakeUpDays, date), announced != nil && announced.IsWork() && date.weekend():
 			days = append(days, Holiday{Date: date, Name: makeUpDay, Workday: true})
-		default:
+		case announced != nil && !announced.IsWork():
 			days = append(days, Holiday{Date: date, Name: chineseNames[announced.GetName()], DayOff: true})
 		}
 	}

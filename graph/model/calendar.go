@@ -46,11 +46,12 @@ type EventInput struct {
 // SavedEvents is the type of that name.
 type SavedEvents struct {
 	Events                    []*Event
+	TimeZone                  string
 	Added, Updated, Unchanged int
 }
 
 func newSavedEvents(s planner.SavedEvents, err error) (*SavedEvents, error) {
-	return &SavedEvents{mapped(s.Events, newEvent), s.Added, s.Updated, s.Unchanged}, err
+	return &SavedEvents{mapped(s.Events, newEvent), s.Zone.String(), s.Added, s.Updated, s.Unchanged}, err
 }
 
 func fromCalendar[T any](ctx context.Context, c *Cluster, pick func(*planner.Calendar) T) (none T, err error) {

@@ -13,8 +13,9 @@ import (
 )
 
 func (a *app) clusterCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "cluster", Short: "List and delete clusters, and list their imports", Args: cobra.NoArgs, RunE: a.connected(a.printClusters)}
-	cmd.AddCommand(&cobra.Command{Use: "list", Short: "List the clusters", Args: cobra.NoArgs, RunE: cmd.RunE}, a.importsCommand(), a.deleteCommand())
+	cmd := &cobra.Command{Use: "cluster", Short: "List, set up and delete clusters, and list their imports", Args: cobra.NoArgs, RunE: a.connected(a.printClusters)}
+	cmd.AddCommand(&cobra.Command{Use: "list", Short: "List the clusters", Args: cobra.NoArgs, RunE: cmd.RunE}, a.clusterSetCommand(),
+		a.importsCommand(), a.deleteCommand())
 	return cmd
 }
 

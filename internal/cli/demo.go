@@ -70,16 +70,30 @@ func importDemoCluster(ctx context.Context, api *client.Client, cluster demo.Clu
 		_, err := api.Import(ctx, parameters, mapped(files, func(f demo.File) client.Upload { return client.Upload{Name: f.Name, WriteTo: f.WriteTo} }))
 		return err
 	}
-	if len(cluster.Earlier) > 0 {
-		if err := load(cluster.Earlier); err != nil {
-			return err
-		}
-		// Asking for advice records it, so that the later files can show it being applied.
-		if _, err := client.ListRecommendations(ctx, api, cluster.Name, nil, client.RecommendationOrderName, 1, nil); err != nil {
+	first, rest := cluster.Earlier, cluster.Files
+	if len(first) == 0 {
+		first, rest = rest, nil
+	}
+	if err := load(first); err != nil {
+		return err
+	}
+	for _, driver := range cluster.Drivers {
+		parameters := url.Values{"cluster": {cluster.Name}, "synthetic": {"true"}, "series": {driver.Name}}
+		if _, err := api.ImportSeries(ctx, parameters, client.Upload{Name: driver.Name, WriteTo: driver.WriteTo}); err != nil {
 			return err
 		}
 	}
-	return load(cluster.Files)
+	if _, err := client.SetCalendar(ctx, api, cluster.Name, &cluster.Zone, cluster.Calendars); err != nil {
+		return err
+	}
+	if _, err := client.ImportEvents(ctx, api, cluster.Name, cluster.Events, "events.csv", nil, nil); err != nil || rest == nil {
+		return err
+	}
+	// Asking for advice records it, so that the later files can show it being applied.
+	if _, err := client.ListRecommendations(ctx, api, cluster.Name, nil, client.RecommendationOrderName, 1, nil); err != nil {
+		return err
+	}
+	return load(rest)
 }
 
 func demoClusters(ctx context.Context, api *client.Client) ([]client.Cluster, error) {

@@ -66,7 +66,8 @@ func (a *app) policyApplyCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) readPolicy(path string) (name, text string, err error) {
+// readText reads a small file, or standard input for -. One byte past the limit is enough for the server to refuse it.
+func (a *app) readText(path string, limit int64) (name, text string, err error) {
 	name, input := "standard input", a.Stdin
 	if path != "-" {
 		file, err := os.Open(path)
@@ -76,12 +77,16 @@ func (a *app) readPolicy(path string) (name, text string, err error) {
 		defer file.Close()
 		name, input = path, file
 	}
-	// One byte too many is enough for the server to refuse it.
-	content, err := io.ReadAll(io.LimitReader(transform.NewReader(input, unicode.BOMOverride(unicode.UTF8.NewDecoder())), policy.MaxBytes+1))
-	if err == nil && strings.TrimSpace(string(content)) == "" {
+	content, err := io.ReadAll(io.LimitReader(transform.NewReader(input, unicode.BOMOverride(unicode.UTF8.NewDecoder())), limit+1))
+	return name, string(content), err
+}
+
+func (a *app) readPolicy(path string) (name, text string, err error) {
+	name, text, err = a.readText(path, policy.MaxBytes)
+	if err == nil && strings.TrimSpace(text) == "" {
 		err = fleet.Errorf(fleet.Invalid, "it is empty; to go back to the defaults, run `headroom policy reset`").At(name, 0)
 	}
-	return name, string(content), err
+	return name, text, err
 }
 
 func (a *app) applyPolicy(ctx context.Context, name, text string, dryRun bool, title string) error {

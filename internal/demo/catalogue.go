@@ -41,7 +41,7 @@ var catalogue = []namespace{
 		cronJob("shopping-feed-export", prod, 1000, 2048, daily(4, 30*time.Minute), overRequestedMemory),
 	}},
 	{"search", "discovery", []service{
-		deployment("search-api", everywhere, 3, 3000, 4096, founding, onComputeNodes),
+		deployment("search-api", everywhere, 3, 3000, 4096, founding, onComputeNodes, only(us, loadTested)),
 		deployment("autocomplete", everywhere, 2, 500, 512, only(prod, throttledInBursts)),
 		deployment("ranker", prod, 2, 4000, 8192, onComputeNodes, overRequestedCPU, overRequestedMemory, only(us, autoscaled(2, 10))),
 		deployment("indexer", everywhere, 1, 1000, 2048, steady),

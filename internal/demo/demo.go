@@ -31,6 +31,11 @@ type Cluster struct {
 	// Earlier, if there are any, hold its usage up to the day before some owners changed their requests.
 	// Advice that is given between importing them and Files is then seen to be applied.
 	Earlier, Files []File
+	// Drivers are series of times and values. Each file has the name of its series.
+	Drivers []File
+	// Zone and Calendars name those that its usage follows, and Events is a CSV of its sales and mishaps.
+	Zone, Events string
+	Calendars    []string
 }
 
 // File is generated as it is written.
@@ -54,6 +59,8 @@ func (c *cluster) files() Cluster {
 	detail := c.detail()
 	history := grid{fleet.Window{From: c.From, To: detail.From}, fleet.Hour}
 	out := Cluster{Name: c.name, End: c.To, Files: []File{{"nodes.csv", c.writeNodes}, c.usageFile("history.csv", history, history.Window)}}
+	out.Zone, out.Calendars, out.Events = c.zone.String(), c.calendars, c.events()
+	out.Drivers = c.drivers()
 	rest := detail.Window
 	if slices.ContainsFunc(c.workloads, func(w *workload) bool { return w.resize != nil }) {
 		rest.From = c.To - advisedAgo

@@ -24,6 +24,7 @@ type site struct {
 	id           siteSet
 	name, region string
 	zone         *time.Location
+	calendars    []string
 	// replicaShare and podShare scale the catalogue's replica counts and pod sizes.
 	replicaShare, podShare float64
 	// pools has the pool that takes each class of pod.
@@ -75,16 +76,16 @@ var (
 var sites = []site{
 	{
 		id: us, name: "demo-prod-us", region: "us-east-1", zone: mustLoadZone("America/New_York"), replicaShare: 1, podShare: 1,
-		pools: [poolClasses]*pool{generalPool, computePool, memoryPool, gpuPool},
+		pools: [poolClasses]*pool{generalPool, computePool, memoryPool, gpuPool}, calendars: []string{"US"},
 	},
 	{
 		id: eu, name: "demo-prod-eu", region: "eu-central-1", zone: mustLoadZone("Europe/Berlin"), replicaShare: 0.7, podShare: 1,
-		pools:  [poolClasses]*pool{generalPool, computePool, memoryPool},
+		pools: [poolClasses]*pool{generalPool, computePool, memoryPool}, calendars: []string{"DE", "SHOPPING"},
 		outage: fleet.Window{From: -9 * fleet.Day, To: -9*fleet.Day + 6*fleet.Hour},
 	},
 	{
 		id: staging, name: "demo-staging", region: "us-east-1", zone: mustLoadZone("America/New_York"), replicaShare: 0.2, podShare: 0.25,
-		pools: [poolClasses]*pool{smallPool, sharedPool, sharedPool},
+		pools: [poolClasses]*pool{smallPool, sharedPool, sharedPool}, calendars: []string{"US"},
 	},
 }
 

@@ -60,6 +60,7 @@ type workload struct {
 	// resize, if set, is the main container's settings from the last release on.
 	resize                  *settings
 	gauges                  []gauge
+	loadTest                fleet.Window
 	atLimitRange, nearQuota bool
 }
 

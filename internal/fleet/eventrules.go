@@ -29,7 +29,7 @@ func ParseEventKind(text string) (EventKind, error) {
 // Check refuses an event that cannot be what was meant.
 func (e Event) Check() error {
 	switch {
-	case e.Name == "":
+	case strings.TrimSpace(e.Name) == "":
 		return Errorf(Invalid, "an event needs a name")
 	case len(e.Name) > maxEventNameBytes:
 		return Errorf(TooLarge, "the name is %d bytes long, and the limit is %d", len(e.Name), maxEventNameBytes)

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/headroom-dev/headroom/analytics/calendar"
 	"github.com/headroom-dev/headroom/ingest"
 	"github.com/headroom-dev/headroom/ingest/eventcsv"
@@ -21,6 +23,8 @@ const maxEvents = 5000
 type SavedEvents struct {
 	// Events has each of them once, with its ID.
 	Events []fleet.Event
+	// Zone is the one in which their dates were read.
+	Zone *time.Location
 	// Updated counts those that were there with another uplift.
 	Added, Updated, Unchanged int
 }
@@ -28,14 +32,13 @@ type SavedEvents struct {
 // AddEvent stores an event, whose period is read by calendar.ParsePeriod in the cluster's zone.
 func (p *Planner) AddEvent(ctx context.Context, id fleet.ClusterID, event fleet.Event, from, to string) (saved SavedEvents, err error) {
 	err = p.editCalendar(ctx, id, func(c *Cluster, current *Calendar) (err error) {
-		event.Name = strings.TrimSpace(event.Name)
 		if event.Window, err = calendar.ParsePeriod(from, to, current.Zone); err != nil {
 			return err
 		}
 		if err := c.checkEvent(ctx, event); err != nil {
 			return err
 		}
-		saved, err = p.saveEvents(ctx, id, current.Events, []fleet.Event{event})
+		saved, err = p.saveEvents(ctx, id, current, []fleet.Event{event})
 		return err
 	})
 	return saved, err
@@ -50,7 +53,7 @@ func (p *Planner) ImportEvents(ctx context.Context, id fleet.ClusterID, name, cs
 		}
 		events, err := eventcsv.Read(name, csv, opts, day, func(e fleet.Event) error { return c.checkEvent(ctx, e) })
 		if err == nil {
-			saved, err = p.saveEvents(ctx, id, current.Events, events)
+			saved, err = p.saveEvents(ctx, id, current, events)
 		}
 		return err
 	})
@@ -60,6 +63,7 @@ func (p *Planner) ImportEvents(ctx context.Context, id fleet.ClusterID, name, cs
 // DeleteEvent removes the event with an ID, or the only one with a name, and returns it.
 func (p *Planner) DeleteEvent(ctx context.Context, id fleet.ClusterID, idOrName string) (deleted fleet.Event, err error) {
 	err = p.editCalendar(ctx, id, func(_ *Cluster, current *Calendar) error {
+		idOrName = tidyName(idOrName)
 		found := slices.DeleteFunc(slices.Clone(current.Events), func(e fleet.Event) bool { return e.ID != idOrName && e.Name != idOrName })
 		switch len(found) {
 		case 0:
@@ -83,14 +87,16 @@ func (c *Cluster) checkEvent(ctx context.Context, event fleet.Event) error {
 	return c.Check(ctx, event.Scope)
 }
 
-func (p *Planner) saveEvents(ctx context.Context, id fleet.ClusterID, stored, given []fleet.Event) (saved SavedEvents, err error) {
+func (p *Planner) saveEvents(ctx context.Context, id fleet.ClusterID, current *Calendar, given []fleet.Event) (SavedEvents, error) {
+	saved := SavedEvents{Zone: current.Zone}
 	uplifts := map[string]float64{}
-	for _, event := range stored {
+	for _, event := range current.Events {
 		uplifts[event.ID] = event.Uplift
 	}
 	var changed []fleet.Event
 	seen := map[string]float64{}
 	for _, event := range given {
+		event.Name = tidyName(event.Name)
 		event.ID = eventID(event)
 		if uplift, again := seen[event.ID]; again {
 			if uplift != event.Uplift {
@@ -108,11 +114,14 @@ func (p *Planner) saveEvents(ctx context.Context, id fleet.ClusterID, stored, gi
 			saved.Unchanged++
 		}
 	}
-	if total := len(stored) + saved.Added; total > maxEvents {
+	if total := len(current.Events) + saved.Added; total > maxEvents {
 		return SavedEvents{}, fleet.Errorf(fleet.TooLarge, "the cluster would have %d events, and the limit is %d", total, maxEvents)
 	}
 	return saved, p.store.SaveEvents(ctx, id, changed)
 }
+
+// tidyName makes names that look the same be the same, since events of one name share their effect.
+func tidyName(name string) string { return norm.NFC.String(strings.Join(strings.Fields(name), " ")) }
 
 // eventID is the same whenever the same event is given, so that giving it again adds nothing.
 func eventID(e fleet.Event) string {
