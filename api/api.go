@@ -37,6 +37,7 @@ func Handler(config Config) http.Handler {
 	router.GET("/healthz", s.health)
 	router.POST("/graphql", s.limitBody(maxQueryBytes), gin.WrapH(graph.Handler(s.Planner, s.Log)))
 	router.POST("/v1/import", s.importFiles)
+	router.POST("/v1/series", s.importSeries)
 	router.POST("/v1/write", s.remoteWrite)
 	router.POST("/v1/metrics", s.otlpMetrics)
 

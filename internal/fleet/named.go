@@ -1,6 +1,9 @@
 package fleet
 
-import "regexp"
+import (
+	"math"
+	"regexp"
+)
 
 // NamedSeries is a series that a user has imported: a cluster's or a pool's older history, or a business driver.
 type NamedSeries struct {
@@ -11,7 +14,35 @@ type NamedSeries struct {
 }
 
 // IsHistory reports whether the series is past use, in millicores or bytes. Any other is a driver.
-func (s NamedSeries) IsHistory() bool { return s.Name == "cpu" || s.Name == "memory" }
+func (s NamedSeries) IsHistory() bool { return s.Name == string(CPU) || s.Name == string(Memory) }
+
+// SeriesSummary describes a NamedSeries without its values.
+type SeriesSummary struct {
+	Name     string  `json:"name"`
+	Pool     *string `json:"pool"`
+	Driver   bool    `json:"driver"`
+	Window   Window  `json:"window"`
+	Known    int     `json:"known"`
+	Mean     float64 `json:"mean"`
+	Peak     float64 `json:"peak"`
+	Imported Time    `json:"imported"`
+}
+
+// Summary describes the hours that are known.
+func (s NamedSeries) Summary() SeriesSummary {
+	summary := SeriesSummary{Name: s.Name, Driver: !s.IsHistory(), Window: s.Window(), Imported: s.Imported}
+	if s.Pool != "" {
+		summary.Pool = &s.Pool
+	}
+	for _, value := range s.Values {
+		if !math.IsNaN(value) {
+			summary.Known++
+			summary.Mean += (value - summary.Mean) / float64(summary.Known)
+			summary.Peak = max(summary.Peak, value)
+		}
+	}
+	return summary
+}
 
 var seriesName = regexp.MustCompile(`^[\pL\pN][\pL\pN._-]{0,62}$`)
 

@@ -33,6 +33,14 @@ func (c *Cluster) NamedSeries(ctx context.Context, name, pool string) (fleet.Hou
 	return fleet.Hourly{}, err
 }
 
+// Receiver finds the existing cluster that a series is for, and keeps real and synthetic data apart.
+func (p *Planner) Receiver(ctx context.Context, to Destination) (*Cluster, error) {
+	if _, err := p.admit(ctx, to); err != nil {
+		return nil, err
+	}
+	return p.Cluster(ctx, to.ClusterID)
+}
+
 // ImportSeries reads a file of times and values, and puts it in place of any series with that name and pool.
 func (c *Cluster) ImportSeries(ctx context.Context, name, pool string, file File, options ingest.Options) (none fleet.NamedSeries, err error) {
 	if err := fleet.CheckSeriesName(name); err != nil {

@@ -1436,6 +1436,48 @@ func (v *Holiday) GetDayOff() bool { return v.DayOff }
 // GetWorkday returns Holiday.Workday, and is useful for accessing the field via an interface.
 func (v *Holiday) GetWorkday() bool { return v.Workday }
 
+// HolidayOvercommit includes the requested fields of the GraphQL type HolidayOvercommit.
+// The GraphQL type's documentation follows.
+//
+// A ratio for a holiday or event.
+type HolidayOvercommit struct {
+	// Its name.
+	Name string `json:"name"`
+	// Its highest day, in the cluster's time zone, as `2026-11-27`.
+	Date string `json:"date"`
+	// Its forecast peak, as a multiple of an everyday one.
+	Factor float64 `json:"factor"`
+	// The everyday safe peak times the factor.
+	SafePeak int64 `json:"safePeak"`
+	// The allocatable that it needs.
+	Needed int64 `json:"needed"`
+	// The safe ratio of requests to allocatable.
+	Ratio float64 `json:"ratio"`
+	// The safe ratio of limits to allocatable.
+	LimitRatio *float64 `json:"limitRatio"`
+}
+
+// GetName returns HolidayOvercommit.Name, and is useful for accessing the field via an interface.
+func (v *HolidayOvercommit) GetName() string { return v.Name }
+
+// GetDate returns HolidayOvercommit.Date, and is useful for accessing the field via an interface.
+func (v *HolidayOvercommit) GetDate() string { return v.Date }
+
+// GetFactor returns HolidayOvercommit.Factor, and is useful for accessing the field via an interface.
+func (v *HolidayOvercommit) GetFactor() float64 { return v.Factor }
+
+// GetSafePeak returns HolidayOvercommit.SafePeak, and is useful for accessing the field via an interface.
+func (v *HolidayOvercommit) GetSafePeak() int64 { return v.SafePeak }
+
+// GetNeeded returns HolidayOvercommit.Needed, and is useful for accessing the field via an interface.
+func (v *HolidayOvercommit) GetNeeded() int64 { return v.Needed }
+
+// GetRatio returns HolidayOvercommit.Ratio, and is useful for accessing the field via an interface.
+func (v *HolidayOvercommit) GetRatio() float64 { return v.Ratio }
+
+// GetLimitRatio returns HolidayOvercommit.LimitRatio, and is useful for accessing the field via an interface.
+func (v *HolidayOvercommit) GetLimitRatio() *float64 { return v.LimitRatio }
+
 // Import includes the requested fields of the GraphQL type Import.
 // The GraphQL type's documentation follows.
 //
@@ -2438,11 +2480,16 @@ func (v *OvercommitBacktest) GetBroken() int { return v.Broken }
 //
 // One resource of a node, pool or cluster, with today's requests in an ordinary week. Amounts are in millicores or bytes.
 type OvercommitDetail struct {
+	// With today's requests at the highest holiday or event of the next 90 days. A node takes its pool's. Null if none raises the load.
+	Holiday *HolidayOvercommit `json:"holiday"`
 	// With today's requests at a range of risks, the lowest first.
 	Curve []OvercommitRatio `json:"curve"`
 	// How the safe peaks of its nodes held, in node-days.
 	NodeBacktest OvercommitBacktest `json:"nodeBacktest"`
 }
+
+// GetHoliday returns OvercommitDetail.Holiday, and is useful for accessing the field via an interface.
+func (v *OvercommitDetail) GetHoliday() *HolidayOvercommit { return v.Holiday }
 
 // GetCurve returns OvercommitDetail.Curve, and is useful for accessing the field via an interface.
 func (v *OvercommitDetail) GetCurve() []OvercommitRatio { return v.Curve }
@@ -2461,7 +2508,7 @@ type OvercommitFigures struct {
 	Needed int64 `json:"needed"`
 	// A node's requests now. For a pool or cluster, today's requests for the replicas of its busiest moment in the last week.
 	Requested int64 `json:"requested"`
-	// The safe ratio of requests to allocatable: `requested` over `needed`. Below 1, requests understate the load. It is 1 where nothing is requested or used.
+	// The safe ratio of requests to allocatable: `requested` over `needed`. Below 1, there is no room to overcommit. It is 1 where nothing is requested or used.
 	Ratio float64 `json:"ratio"`
 	// The safe ratio of limits to allocatable. A container without a limit counts its request. Null if none has one.
 	LimitRatio *float64 `json:"limitRatio"`
@@ -2831,6 +2878,11 @@ func (v *PoolOvercommitCpuResourceOvercommit) GetBacktest() OvercommitBacktest {
 	return v.OvercommitFigures.Backtest
 }
 
+// GetHoliday returns PoolOvercommitCpuResourceOvercommit.Holiday, and is useful for accessing the field via an interface.
+func (v *PoolOvercommitCpuResourceOvercommit) GetHoliday() *HolidayOvercommit {
+	return v.OvercommitDetail.Holiday
+}
+
 // GetCurve returns PoolOvercommitCpuResourceOvercommit.Curve, and is useful for accessing the field via an interface.
 func (v *PoolOvercommitCpuResourceOvercommit) GetCurve() []OvercommitRatio {
 	return v.OvercommitDetail.Curve
@@ -2890,6 +2942,8 @@ type __premarshalPoolOvercommitCpuResourceOvercommit struct {
 
 	Backtest OvercommitBacktest `json:"backtest"`
 
+	Holiday *HolidayOvercommit `json:"holiday"`
+
 	Curve []OvercommitRatio `json:"curve"`
 
 	NodeBacktest OvercommitBacktest `json:"nodeBacktest"`
@@ -2915,6 +2969,7 @@ func (v *PoolOvercommitCpuResourceOvercommit) __premarshalJSON() (*__premarshalP
 	retval.Freed = v.OvercommitFigures.Freed
 	retval.Advised = v.OvercommitFigures.Advised
 	retval.Backtest = v.OvercommitFigures.Backtest
+	retval.Holiday = v.OvercommitDetail.Holiday
 	retval.Curve = v.OvercommitDetail.Curve
 	retval.NodeBacktest = v.OvercommitDetail.NodeBacktest
 	return &retval, nil
@@ -2966,6 +3021,11 @@ func (v *PoolOvercommitMemoryResourceOvercommit) GetAdvised() *OvercommitRatio {
 // GetBacktest returns PoolOvercommitMemoryResourceOvercommit.Backtest, and is useful for accessing the field via an interface.
 func (v *PoolOvercommitMemoryResourceOvercommit) GetBacktest() OvercommitBacktest {
 	return v.OvercommitFigures.Backtest
+}
+
+// GetHoliday returns PoolOvercommitMemoryResourceOvercommit.Holiday, and is useful for accessing the field via an interface.
+func (v *PoolOvercommitMemoryResourceOvercommit) GetHoliday() *HolidayOvercommit {
+	return v.OvercommitDetail.Holiday
 }
 
 // GetCurve returns PoolOvercommitMemoryResourceOvercommit.Curve, and is useful for accessing the field via an interface.
@@ -3027,6 +3087,8 @@ type __premarshalPoolOvercommitMemoryResourceOvercommit struct {
 
 	Backtest OvercommitBacktest `json:"backtest"`
 
+	Holiday *HolidayOvercommit `json:"holiday"`
+
 	Curve []OvercommitRatio `json:"curve"`
 
 	NodeBacktest OvercommitBacktest `json:"nodeBacktest"`
@@ -3052,6 +3114,7 @@ func (v *PoolOvercommitMemoryResourceOvercommit) __premarshalJSON() (*__premarsh
 	retval.Freed = v.OvercommitFigures.Freed
 	retval.Advised = v.OvercommitFigures.Advised
 	retval.Backtest = v.OvercommitFigures.Backtest
+	retval.Holiday = v.OvercommitDetail.Holiday
 	retval.Curve = v.OvercommitDetail.Curve
 	retval.NodeBacktest = v.OvercommitDetail.NodeBacktest
 	return &retval, nil
@@ -5459,6 +5522,15 @@ fragment OvercommitFigures on ResourceOvercommit {
 	}
 }
 fragment OvercommitDetail on ResourceOvercommit {
+	holiday {
+		name
+		date
+		factor
+		safePeak
+		needed
+		ratio
+		limitRatio
+	}
 	curve {
 		... OvercommitRatio
 	}

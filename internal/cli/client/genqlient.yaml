@@ -9,3 +9,4 @@ bindings:
   Date: {type: github.com/headroom-dev/headroom/analytics/calendar.Date}
   Duration: {type: string}
   Int64: {type: int64}
+  NamedSeries: {type: github.com/headroom-dev/headroom/internal/fleet.SeriesSummary}

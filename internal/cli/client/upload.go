@@ -46,12 +46,22 @@ func (u Upload) ReadWith(read func(io.Reader) error) error {
 
 // Import streams files to the import route, as one import.
 func (c *Client) Import(ctx context.Context, parameters url.Values, files []Upload) (summary fleet.ImportSummary, err error) {
+	err = c.upload(ctx, "/v1/import?"+parameters.Encode(), files, &summary)
+	return summary, err
+}
+
+// ImportSeries streams a file to the series route.
+func (c *Client) ImportSeries(ctx context.Context, parameters url.Values, file Upload) (summary fleet.SeriesSummary, err error) {
+	err = c.upload(ctx, "/v1/series?"+parameters.Encode(), []Upload{file}, &summary)
+	return summary, err
+}
+
+func (c *Client) upload(ctx context.Context, path string, files []Upload, answer any) error {
 	boundary := rand.Text()
 	form := Upload{WriteTo: func(w io.Writer) error { return writeForm(w, boundary, files) }}
-	err = form.ReadWith(func(body io.Reader) error {
-		return c.post(ctx, "/v1/import?"+parameters.Encode(), "multipart/form-data; boundary="+boundary, body, &summary)
+	return form.ReadWith(func(body io.Reader) error {
+		return c.post(ctx, path, "multipart/form-data; boundary="+boundary, body, answer)
 	})
-	return summary, err
 }
 
 func writeForm(w io.Writer, boundary string, files []Upload) error {
