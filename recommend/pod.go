@@ -29,13 +29,18 @@ type container struct {
 	previous Record
 }
 
+// SettingsFor returns the settings of a workload's tier, and why it has that tier.
+func SettingsFor(rules *policy.Policy, inv *inventory.Inventory, w *inventory.Workload) (settings policy.Settings, why string) {
+	return rules.For(policy.Subject{
+		Namespace: w.Namespace, Name: w.Workload, TierLabel: w.Tier, PriorityClass: w.NewestPod().Near(fleet.PriorityClass, fleet.Forever).Text,
+		Label: func(key string) string { return inv.Label(w, []string{key}) },
+	})
+}
+
 func newPod(h History) *pod {
 	w, p := h.Workload, &pod{History: h}
 	var why string
-	p.settings, why = h.Policy.For(policy.Subject{
-		Namespace: w.Namespace, Name: w.Workload, TierLabel: w.Tier, PriorityClass: w.NewestPod().Near(fleet.PriorityClass, fleet.Forever).Text,
-		Label: func(key string) string { return h.Inventory.Label(w, []string{key}) },
-	})
+	p.settings, why = SettingsFor(h.Policy, h.Inventory, w)
 	days := map[*inventory.Container][]*fleet.SlotDay{}
 	for _, day := range h.Days {
 		if replica := h.Inventory.Replica(day.Instance); replica != nil {

@@ -1,0 +1,126 @@
+package overcommit
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/headroom-dev/headroom/analytics/inventory"
+	"github.com/headroom-dev/headroom/internal/fleet"
+)
+
+// Sources lag one another, so a container that was seen this recently still runs.
+const lag = 3 * fleet.Slot
+
+// resident is a container that runs now, or that a schedule will start again.
+type resident struct {
+	*inventory.Container
+	index    int
+	critical bool
+	// pods run now, on known nodes.
+	pods map[*inventory.Replica]*site
+	// running counts those on other nodes too.
+	running int
+	// shares holds the part of its replicas that each pool, and the cluster, has.
+	shares map[*site]float64
+}
+
+func (r *resident) isJob() bool {
+	return r.Owner.Kind == fleet.KindJob || r.Owner.Kind == fleet.KindCronJob
+}
+
+// site is a group while its load is being summed.
+type site struct {
+	*Group
+	residents []*resident
+	sums      map[fleet.Resource]*sum
+}
+
+func (b *Builder) newSite(scope fleet.Scope, nodes []*fleet.Node) *site {
+	s := &site{Group: &Group{Scope: scope, NodeCount: len(nodes), Loads: map[fleet.Resource]*Load{}}, sums: map[fleet.Resource]*sum{}}
+	for _, resource := range fleet.Sized {
+		s.Loads[resource], s.sums[resource] = room(nodes, resource), &sum{}
+	}
+	b.sites[scope] = s
+	return s
+}
+
+func room(nodes []*fleet.Node, resource fleet.Resource) *Load {
+	var total, node, zone int64
+	zones := map[string]int64{}
+	for _, n := range nodes {
+		amount := n.Allocatable[resource]
+		zones[n.Zone] += amount
+		total, node, zone = total+amount, max(node, amount), max(zone, zones[n.Zone])
+	}
+	return &Load{Allocatable: total, NodeShare: float64(node) / float64(max(1, total)), ZoneShare: float64(zone) / float64(max(1, total))}
+}
+
+func (b *Builder) layOut(nodes []*fleet.Node) {
+	p, pools := b.profile, map[string][]*fleet.Node{}
+	for _, node := range nodes {
+		pools[node.Pool] = append(pools[node.Pool], node)
+	}
+	p.Cluster = b.newSite(fleet.Scope{}, nodes).Group
+	for _, name := range slices.Sorted(maps.Keys(pools)) {
+		p.Pools = append(p.Pools, b.newSite(fleet.Scope{Pool: name}, pools[name]).Group)
+	}
+	for _, node := range nodes {
+		s := b.newSite(fleet.Scope{Pool: node.Pool, Node: node.Name}, []*fleet.Node{node})
+		for resource, load := range s.Loads {
+			// A node takes in its part of what its pool loses.
+			pool := b.sites[fleet.Scope{Pool: node.Pool}].Loads[resource]
+			load.NodeShare, load.ZoneShare = pool.NodeShare, pool.ZoneShare
+			b.largest[resource] = max(b.largest[resource], float64(load.Allocatable))
+		}
+		p.Nodes = append(p.Nodes, s.Group)
+	}
+}
+
+// settle makes a container a resident wherever its newest pods are, and reports whether it is one.
+func (b *Builder) settle(container *inventory.Container, critical bool) bool {
+	end, seen := b.profile.Window.To, container.LastSeen()
+	runs := seen > end-lag
+	if !runs && (container.Owner.Kind != fleet.KindCronJob || seen <= end-fleet.Week) {
+		return false
+	}
+	r := &resident{Container: container, index: len(b.profile.Containers), critical: critical, pods: map[*inventory.Replica]*site{}}
+	r.shares = map[*site]float64{b.sites[fleet.Scope{}]: 1}
+	moment := min(seen, end) - 1
+	newest := container.RanIn(fleet.Window{From: moment + 1 - fleet.Slot, To: moment + 1})
+	for _, pod := range newest {
+		name := pod.OfPod.Near(fleet.OnNode, moment).Text
+		pool := b.inventory.PoolOf(name, moment)
+		if s := b.sites[fleet.Scope{Pool: pool}]; s != nil && pool != "" {
+			r.shares[s] += 1 / float64(len(newest))
+		} else if runs {
+			b.profile.Strays++
+		}
+		if s := b.sites[fleet.Scope{Pool: pool, Node: name}]; s != nil && name != "" && runs {
+			r.pods[pod], s.residents = s, append(s.residents, r)
+		}
+	}
+	for s := range r.shares {
+		s.residents = append(s.residents, r)
+	}
+	r.running, b.residents[container] = len(newest), r
+	settings := map[fleet.Resource]fleet.Setting{fleet.CPU: container.Current(fleet.CPU), fleet.Memory: container.Current(fleet.Memory)}
+	b.profile.Containers = append(b.profile.Containers, Container{container.Scope, critical, settings})
+	return true
+}
+
+// members counts a node's pods as they are. A pool's are counted at its busiest moment, when autoscalers had
+// added theirs, or else its ratio would depend on the hour at which it was asked for.
+func (s *site) members(busiest fleet.Time) []Member {
+	members := make([]Member, len(s.residents))
+	for i, r := range s.residents {
+		if members[i] = (Member{r.index, 1}); s.Node != "" {
+			continue
+		}
+		replicas := r.RunningAt(busiest)
+		if replicas == 0 && !r.isJob() {
+			replicas = r.running
+		}
+		members[i].Replicas = r.shares[s] * float64(replicas)
+	}
+	return members
+}

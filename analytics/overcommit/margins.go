@@ -1,0 +1,92 @@
+package overcommit
+
+import (
+	"cmp"
+
+	"github.com/headroom-dev/headroom/internal/fleet"
+)
+
+// Failure is a loss of machines that the load must survive.
+type Failure string
+
+// The failures.
+const (
+	NoFailure   Failure = "NOTHING"
+	NodeFailure Failure = "NODE"
+	ZoneFailure Failure = "ZONE"
+)
+
+// Margins lower ratios. They never change a safe peak.
+type Margins struct {
+	// SystemReserve and EvictionThreshold are shares of allocatable that pods must leave free. The second is of memory alone.
+	SystemReserve, EvictionThreshold float64
+	// CPUTarget and MemoryTarget are the shares of what is left that the safe peak may fill.
+	CPUTarget, MemoryTarget float64
+	// GuaranteeCritical holds the critical tier's requests in full, whatever it uses.
+	GuaranteeCritical bool
+	Survive           Failure
+	// MaxCPURatio and MaxMemoryRatio cap the settings to apply: new pods need not be as idle as today's.
+	MaxCPURatio, MaxMemoryRatio float64
+}
+
+const (
+	// Three weeks of history cannot speak for rarer days than this.
+	leastRisk = 0.001
+	mostRisk  = 0.5
+	// Below this a target is surely a mistake, and a reserve above it too.
+	leastTarget, mostReserve = 0.05, 0.45
+	mostRatio                = 100
+)
+
+// Check refuses a risk or margins that are out of range.
+func Check(risk float64, m Margins) error {
+	within := func(name string, value, least, most float64) error {
+		if value >= least && value <= most {
+			return nil
+		}
+		return fleet.Errorf(fleet.Invalid, "the %s is %g, and must be from %g to %g", name, value, least, most)
+	}
+	return cmp.Or(
+		within("risk", risk, leastRisk, mostRisk),
+		within("system reserve", m.SystemReserve, 0, mostReserve),
+		within("eviction threshold", m.EvictionThreshold, 0, mostReserve),
+		within("CPU target", m.CPUTarget, leastTarget, 1),
+		within("memory target", m.MemoryTarget, leastTarget, 1),
+		within("highest CPU ratio", m.MaxCPURatio, 1, mostRatio),
+		within("highest memory ratio", m.MaxMemoryRatio, 1, mostRatio),
+	)
+}
+
+func (m Margins) target(resource fleet.Resource) float64 {
+	if resource == fleet.Memory {
+		return m.MemoryTarget
+	}
+	return m.CPUTarget
+}
+
+// usable is the share of allocatable that is left for pods after the failure.
+func (m Margins) usable(resource fleet.Resource, load *Load) float64 {
+	free := 1 - m.SystemReserve
+	if resource == fleet.Memory {
+		free -= m.EvictionThreshold
+	}
+	switch m.survivable(load) {
+	case ZoneFailure:
+		return free * (1 - load.ZoneShare)
+	case NodeFailure:
+		return free * (1 - load.NodeShare)
+	default:
+		return free
+	}
+}
+
+// survivable steps down from a failure that would take everything, since no margin helps with that.
+func (m Margins) survivable(load *Load) Failure {
+	switch {
+	case m.Survive == ZoneFailure && load.ZoneShare < 1:
+		return ZoneFailure
+	case m.Survive != NoFailure && load.NodeShare < 1:
+		return NodeFailure
+	}
+	return NoFailure
+}

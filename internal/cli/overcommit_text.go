@@ -1,0 +1,132 @@
+package cli
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/headroom-dev/headroom/internal/cli/client"
+	"github.com/headroom-dev/headroom/internal/cli/render"
+	"github.com/headroom-dev/headroom/internal/fleet"
+)
+
+// overcommitRow is one resource of a pool, the cluster or a node. A node has no detail.
+type overcommitRow struct {
+	name     string
+	resource fleet.Resource
+	safePeak int64
+	client.OvercommitFigures
+	client.OvercommitDetail
+}
+
+func writeOvercommit(page *render.Page, o overcommitAnswer, f overcommitFlags) {
+	var rows []overcommitRow
+	add := func(name string, p client.PoolOvercommit) {
+		rows = append(rows,
+			overcommitRow{name, fleet.CPU, p.Cpu.SafePeakMillis, p.Cpu.OvercommitFigures, p.Cpu.OvercommitDetail},
+			overcommitRow{name, fleet.Memory, p.Memory.SafePeakBytes, p.Memory.OvercommitFigures, p.Memory.OvercommitDetail})
+	}
+	for _, pool := range o.Pools {
+		add(*pool.Pool, pool)
+	}
+	if len(o.Pools) > 1 {
+		add("(cluster)", o.Total)
+	}
+	if len(rows) == 0 {
+		page.Line("Pool %s has no nodes now.", f.pool)
+		return
+	}
+	writeRatios(page, "POOL", rows, f.advised)
+	writeHolidayRatios(page, rows)
+	writeRiskCurves(page, rows)
+	if f.nodes {
+		var nodes []overcommitRow
+		for _, n := range o.Nodes {
+			nodes = append(nodes,
+				overcommitRow{name: *n.Node, resource: fleet.CPU, safePeak: n.Cpu.SafePeakMillis, OvercommitFigures: n.Cpu.OvercommitFigures},
+				overcommitRow{name: *n.Node, resource: fleet.Memory, safePeak: n.Memory.SafePeakBytes, OvercommitFigures: n.Memory.OvercommitFigures})
+		}
+		writeRatios(page, "NODE", nodes, f.advised)
+	}
+	writeOvercommitSettings(page, o.Pools, f)
+	page.Gap()
+	page.Line("Needed is the safe peak with margins; a ratio is requests, or limits, over that. Below 1, there is no room to overcommit.")
+	if f.advised {
+		page.Line("Right-sizing frees the same slack. What overcommit still frees after it is in the last column.")
+	} else {
+		page.Line("Right-sizing frees the same slack, so do not add the two; --advised shows what is left after it.")
+	}
+	for _, caveat := range o.Caveats {
+		page.Line("%s", caveat)
+	}
+}
+
+func writeRatios(page *render.Page, level string, rows []overcommitRow, advised bool) {
+	headings := []string{level, "", ">ALLOCATABLE", ">REQUESTED", ">SAFE PEAK", ">NEEDED", ">RATIO", ">OF LIMITS", ">FREES"}
+	if advised {
+		headings = append(headings, ">ADVISED: RATIO", ">OF LIMITS", ">FREES")
+	}
+	page.Gap()
+	page.Table(headings, mapped(rows, func(r overcommitRow) []string {
+		amount := func(n int64) string { return described(r.resource, &n) }
+		cells := []string{r.name, string(r.resource), amount(r.Allocatable), amount(r.Requested), amount(r.safePeak), amount(r.Needed), ratioCell(&r.Ratio), ratioCell(r.LimitRatio), amount(r.Freed)}
+		if advised {
+			cells = append(cells, ratioCell(&r.Advised.Ratio), ratioCell(r.Advised.LimitRatio), amount(r.Advised.Freed))
+		}
+		return cells
+	}))
+}
+
+func writeHolidayRatios(page *render.Page, rows []overcommitRow) {
+	var cells [][]string
+	for _, r := range rows {
+		if h := r.Holiday; h != nil {
+			cells = append(cells, []string{r.name, string(r.resource), h.Name, h.Date, ratioCell(&h.Factor) + "×",
+				described(r.resource, &h.SafePeak), described(r.resource, &h.Needed), ratioCell(&h.Ratio), ratioCell(&r.Ratio)})
+		}
+	}
+	if len(cells) > 0 {
+		page.Gap()
+		page.Table([]string{"COMING PEAK", "", "FOR", "ON", ">LOAD", ">SAFE PEAK", ">NEEDED", ">RATIO", ">EVERYDAY"}, cells)
+	}
+}
+
+func writeRiskCurves(page *render.Page, rows []overcommitRow) {
+	risks := mapped(rows[0].Curve, func(point client.OvercommitRatio) string { return ">" + riskPercent(point.Risk) })
+	broken := func(b client.OvercommitBacktest) string {
+		if b.Days == 0 {
+			return render.Unknown
+		}
+		return render.Count(b.Broken) + " of " + render.Count(b.Days)
+	}
+	page.Gap()
+	page.Table(append(append([]string{"RATIO BY RISK", ""}, risks...), ">BACKTEST: DAYS BROKEN", ">NODE-DAYS"), mapped(rows, func(r overcommitRow) []string {
+		ratios := mapped(r.Curve, func(point client.OvercommitRatio) string { return ratioCell(&point.Ratio) })
+		return append(append([]string{r.name, string(r.resource)}, ratios...), broken(r.Backtest), broken(r.NodeBacktest))
+	}))
+}
+
+func writeOvercommitSettings(page *render.Page, pools []client.PoolOvercommit, f overcommitFlags) {
+	page.Gap()
+	page.Line("To apply the everyday ratios with Koordinator, annotate each pool's nodes (capped at %g for CPU and %g for memory):", f.margins.MaxCpuRatio, f.margins.MaxMemoryRatio)
+	for _, pool := range pools {
+		page.Line("  %s: %s='%s'", *pool.Pool, pool.Setting.Annotation, pool.Setting.Amplification)
+	}
+	switch manifest := pools[0].Setting.LimitRange; {
+	case len(pools) > 1:
+		page.Line("Or with a LimitRange, which --pool NAME prints.")
+	case manifest != nil:
+		page.Line("Or let requests fall below limits, as far as this allows, in the namespaces that run there:")
+		for line := range strings.Lines(*manifest) {
+			page.Line("  %s", strings.TrimSuffix(line, "\n"))
+		}
+	}
+}
+
+func ratioCell(ratio *float64) string {
+	if ratio == nil {
+		return render.Unknown
+	}
+	return fmt.Sprintf("%.2f", *ratio)
+}
+
+func riskPercent(risk float64) string { return fmt.Sprintf("%.4g%%", 100*risk) }

@@ -1,0 +1,82 @@
+package planner
+
+import (
+	"context"
+	"runtime"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/headroom-dev/headroom/analytics/inventory"
+	"github.com/headroom-dev/headroom/analytics/overcommit"
+	"github.com/headroom-dev/headroom/internal/fleet"
+	"github.com/headroom-dev/headroom/recommend"
+	"github.com/headroom-dev/headroom/recommend/policy"
+)
+
+// Overcommit prepares to answer how far the cluster, its pools and its nodes can be overcommitted.
+func (c *Cluster) Overcommit(ctx context.Context, risk float64, margins overcommit.Margins) (q overcommit.Question, err error) {
+	if err := overcommit.Check(risk, margins); err != nil {
+		return q, err
+	}
+	rules, err := c.planner.Policy(ctx, c.Tenant)
+	if err != nil {
+		return q, err
+	}
+	calendar, err := c.Calendar(ctx)
+	if err != nil {
+		return q, err
+	}
+	profile, err := keep(ctx, c, "overcommit", overcommit.Method+rules.Fingerprint()+calendar.Fingerprint, func() (*overcommit.Profile, error) {
+		return c.overcommitProfile(ctx, rules, calendar.Events)
+	})
+	return overcommit.Question{Profile: profile, Risk: risk, Margins: margins}, err
+}
+
+func (c *Cluster) overcommitProfile(ctx context.Context, rules *policy.Policy, events []fleet.Event) (*overcommit.Profile, error) {
+	inv, err := c.Inventory(ctx)
+	if err != nil {
+		return nil, err
+	}
+	builder, err := overcommit.NewBuilder(c.Cluster, inv, events, func(w *inventory.Workload) bool {
+		settings, _ := recommend.SettingsFor(rules, inv, w)
+		return settings.Guaranteed()
+	})
+	if err != nil {
+		return nil, err
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(min(runtime.GOMAXPROCS(0), mostReaders))
+	for _, read := range reads(builder.Workloads, builder.Window()) {
+		group.Go(func() error {
+			var days []*fleet.SlotDay
+			err := c.planner.store.EachSlotDayOf(ctx, c.ClusterID, read.pods, []fleet.Signal{fleet.CPUUsage, fleet.MemoryUsage}, builder.Window(), func(day *fleet.SlotDay) error {
+				days = append(days, day)
+				return nil
+			})
+			if err == nil {
+				builder.Add(read.workloads, days)
+			}
+			return err
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	return builder.Profile()
+}
+
+// AdvisedSettings returns, by resource and container, what would be set if all open advice were taken.
+func (c *Cluster) AdvisedSettings(ctx context.Context) (map[fleet.Resource]map[fleet.Scope]fleet.Setting, error) {
+	return once(ctx, c, "advised settings", func() (map[fleet.Resource]map[fleet.Scope]fleet.Setting, error) {
+		all, err := c.Recommendations(ctx, fleet.Scope{})
+		settings := map[fleet.Resource]map[fleet.Scope]fleet.Setting{fleet.CPU: {}, fleet.Memory: {}}
+		for _, r := range all {
+			for resource, of := range settings {
+				if advice := r.Of(resource); advice != nil && r.Status == recommend.Open {
+					of[r.Scope] = advice.Advised
+				}
+			}
+		}
+		return settings, err
+	})
+}
