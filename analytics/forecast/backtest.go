@@ -1,7 +1,6 @@
 package forecast
 
 import (
-	"cmp"
 	"math"
 	"slices"
 )
@@ -35,8 +34,8 @@ func origins(days, most int) []int {
 // trial is one day of one backtest.
 type trial struct {
 	outlook
-	day    int
-	actual float64
+	day, ahead int
+	actual     float64
 	// weight falls with age.
 	weight float64
 	// ordinary is each model's compressed forecast of an ordinary day, and peaks is its forecast of this one.
@@ -68,7 +67,8 @@ func backtestError(trials []trial, model int) float64 {
 // (Caruana et al., Ensemble Selection from Libraries of Models). The first model keeps those that the
 // backtests are too few to award: it takes a week of tested days to award one.
 func chooseWeights(trials []trial, models int) []float64 {
-	const shares = 10
+	// A model must gain a margin to win a share, since backtests overlap and small gains are luck.
+	const shares, margin = 10, 0.01
 	weights, sums := make([]float64, models), make([]float64, len(trials))
 	tested := 0
 	if len(trials) > 0 {
@@ -81,7 +81,7 @@ func chooseWeights(trials []trial, models int) []float64 {
 			for i, t := range trials {
 				loss += t.weight * math.Abs(t.actual-(sums[i]+t.peaks[model])/float64(given+1))
 			}
-			if loss < lowest*(1-1e-9) {
+			if loss < lowest*(1-margin) {
 				best, lowest = model, loss
 			}
 		}
@@ -94,30 +94,4 @@ func chooseWeights(trials []trial, models int) []float64 {
 		weights[i] /= shares
 	}
 	return weights
-}
-
-// calibrate returns how many of the model's spreads above the median 95% of the backtests' days stayed.
-// With few backtests it leans on the quantile of errorShape, which is wide.
-func calibrate(trials []trial, weights []float64) float64 {
-	// priorDays of backtests weigh as much as the prior: they hold about two days above the bound.
-	const priorDays = 40
-	type miss struct{ z, weight float64 }
-	misses, total, days := make([]miss, 0, len(trials)), 0.0, map[int]bool{}
-	for _, t := range trials {
-		if t.spread > 0 {
-			misses = append(misses, miss{(compress(t.actual) - t.apply(blend(weights, t.ordinary))) / t.spread, t.weight})
-			total, days[t.day] = total+t.weight, true
-		}
-	}
-	slices.SortFunc(misses, func(a, b miss) int { return cmp.Compare(b.z, a.z) })
-	measured, above := 0.0, 0.0
-	for _, m := range misses {
-		if measured, above = m.z, above+m.weight; above >= 0.05*total {
-			break
-		}
-	}
-	// A model that has always been too high still gets a bound above its median.
-	measured = max(measured, 1)
-	trust := float64(len(days)) / float64(len(days)+priorDays)
-	return trust*measured + (1-trust)*errorShape95
 }

@@ -3,6 +3,7 @@ package forecast
 import (
 	"math"
 	"slices"
+	"time"
 
 	"github.com/headroom-dev/headroom/analytics/calendar"
 )
@@ -41,6 +42,8 @@ type design struct {
 	days             []occasion
 	yearly, monthEnd bool
 	donor            *Donor
+	// dip is how far a Sunday lies below a working day, as a share of the size.
+	dip float64
 	// effects is how many the history shows.
 	effects int
 }
@@ -56,6 +59,7 @@ func newDesign(s Series, days []occasion, donor *Donor) *design {
 		}
 	}
 	d.sizes = yearMeans(d.values)
+	d.dip = d.weekendDip()
 	d.yearly = len(s.Peaks) >= yearDays && countKnown(s.Peaks) >= yearDays/2 || donor != nil && donor.year != nil
 	d.monthEnd = monthEndPattern(ordinaryDays(s, days)) != nil
 	seen := map[effect]bool{}
@@ -96,6 +100,27 @@ func yearMeans(values []float64) []float64 {
 		means[i] = max(minSize, (sums[to]-sums[from])/max(1, counts[to]-counts[from]))
 	}
 	return means
+}
+
+func (d *design) weekendDip() float64 {
+	var dips []float64
+	for i := 4; i < len(d.values); i++ {
+		if (d.first + calendar.Date(i)).Weekday() == time.Sunday {
+			dips = append(dips, (d.values[i-4]-d.values[i])/d.sizes[i])
+		}
+	}
+	if dip := median(dips); known(dip) {
+		return dip
+	}
+	return 0
+}
+
+// weight is what a term's coefficient is multiplied by.
+func (d *design) weight(t term, day int) float64 {
+	if t.group == restGroup {
+		return t.weight * d.size(day) * d.dip
+	}
+	return t.weight * d.size(day)
 }
 
 func (d *design) size(day int) float64 { return d.sizes[min(day, len(d.sizes)-1)] }

@@ -30,7 +30,9 @@ type spreads struct {
 	// Daily changes.
 	noise, fast, slow, level, slope, week float64
 	// Priors.
-	growth, year float64
+	growth float64
+	// season is that of the first yearly wave, and year sets those of the others.
+	season, year float64
 	effects      [groups]float64
 	// occasion is the extra noise of a holiday or event.
 	occasion float64

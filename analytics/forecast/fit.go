@@ -28,8 +28,8 @@ func usualSpreads(d *design) spreads {
 	}
 	return spreads{
 		noise: 0.7 * noise, fast: 0.4 * noise, slow: 0.1 * noise, level: 0.05 * noise, slope: 0.0003 * noise, week: 0.03 * noise,
-		growth: 0.2 / daysPerYear, year: 0.5 * noise, occasion: noise,
-		effects: [groups]float64{sharedGroup: noise, ownGroup: noise, nearGroup: 0.5 * noise, eventGroup: 0.3},
+		growth: 0.2 / daysPerYear, season: 2 * noise, year: 0.5 * noise, occasion: noise,
+		effects: [groups]float64{sharedGroup: noise, ownGroup: noise, nearGroup: 0.5 * noise, eventGroup: 0.3, restGroup: 0.3},
 	}
 }
 
@@ -38,7 +38,7 @@ func fitSpreads(ctx context.Context, d *design) spreads {
 	s := usualSpreads(d)
 	free := []*float64{&s.noise, &s.fast, &s.slow, &s.level, &s.week, &s.slope, &s.growth}
 	if d.yearly {
-		free = append(free, &s.year)
+		free = append(free, &s.season, &s.year)
 	}
 	search(ctx, d.withoutOccasions(), &s, free, []float64{2, 1.4})
 	if d.effects > 0 {

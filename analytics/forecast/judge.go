@@ -8,7 +8,7 @@ import (
 
 // judge runs the contest and records the scores. It returns the weight of each entry,
 // and how many spreads the 95% bound lies above the median.
-func (f *Forecast) judge(ctx context.Context, r Request, c *contest, own *structural) (weights []float64, reach float64, err error) {
+func (f *Forecast) judge(ctx context.Context, r Request, c *contest, own *structural) (weights []float64, reach reaches, err error) {
 	c.origins = origins(len(c.peaks.Peaks), maxOrigins)
 	if r.Quick {
 		c.origins = origins(len(c.peaks.Peaks), fewOrigins)
@@ -16,7 +16,7 @@ func (f *Forecast) judge(ctx context.Context, r Request, c *contest, own *struct
 	external, unused := f.enterExternal(ctx, r, c)
 	c.entries = []entry{c.enterOwn(ctx, own)}
 	if err := c.entries[0].err; err != nil {
-		return nil, 0, fmt.Errorf("the %s model: %w", Structural, err)
+		return nil, reach, fmt.Errorf("the %s model: %w", Structural, err)
 	}
 	for _, model := range []Model{seasonalNaive{}, linearRule{}} {
 		if e := c.enter(ctx, model); e.final != nil {
@@ -27,7 +27,7 @@ func (f *Forecast) judge(ctx context.Context, r Request, c *contest, own *struct
 	}
 	c.entries = append(c.entries, external...)
 	if err := ctx.Err(); err != nil {
-		return nil, 0, err
+		return nil, reach, err
 	}
 
 	trials := c.trials()

@@ -2,6 +2,7 @@ package forecast
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/headroom-dev/headroom/analytics/calendar"
@@ -16,6 +17,7 @@ const (
 	ownGroup                 // how one holiday differs from those
 	nearGroup                // the days before and after one holiday
 	eventGroup               // a user's event, which shares nothing
+	restGroup                // how far a day falls short of a Sunday, as a share of the weekend's dip
 	groups
 )
 
@@ -74,6 +76,7 @@ func occasions(r Request, first, end calendar.Date) []occasion {
 		a.mark(holiday)
 	}
 	holidays = slices.DeleteFunc(slices.Clone(holidays), func(h calendar.Holiday) bool { return h.Workday })
+	slices.SortStableFunc(holidays, func(a, b calendar.Holiday) int { return strings.Compare(a.Name, b.Name) })
 	for len(holidays) > 0 {
 		n := 1
 		for n < len(holidays) && holidays[n].Name == holidays[0].Name && holidays[n].Date == holidays[n-1].Date+1 {
@@ -94,7 +97,10 @@ func (a *almanac) at(date calendar.Date) *occasion { return &a.days[date-a.first
 
 func (o *occasion) add(weight float64, effects ...effect) {
 	for _, e := range effects {
-		o.terms = append(o.terms, term{e, weight})
+		// Two holidays on one day are still one day off.
+		if !slices.ContainsFunc(o.terms, func(t term) bool { return t.effect == e }) {
+			o.terms = append(o.terms, term{e, weight})
+		}
 	}
 }
 
@@ -129,11 +135,15 @@ func (a *almanac) addHoliday(run []calendar.Holiday) {
 		day.lead = effect{ownGroup, name, "on", min(i, reach)}
 		day.add(1, day.lead, effect{sharedGroup, class, "on", 0})
 		if !isWeekend(holiday.Date.Weekday()) {
-			day.add(0.5, effect{sharedGroup, class, "on a weekday", 0})
+			day.add(1, effect{restGroup, class, "shared", 0}, effect{restGroup, name, "on", 0})
 		}
 		if len(run) >= longBreak {
 			day.add(1, effect{ownGroup, name, "throughout", 0}, effect{sharedGroup, class, "from the start", min(i, 1)}, effect{sharedGroup, class, "to the end", min(last-i, 2)})
 		}
+	}
+	if strings.HasSuffix(name, " (observed)") {
+		// The days around a day in lieu belong to the holiday itself.
+		return
 	}
 	for distance := 1; distance <= reach; distance++ {
 		a.at(run[0].Date-calendar.Date(distance)).addNear(name, class, "before", distance)
@@ -146,7 +156,7 @@ func (o *occasion) addNear(name, class, side string, distance int) {
 	o.add(ramp, effect{nearGroup, name, side, 0})
 	if !isWeekend(o.like) {
 		// People take leave around a holiday, which only a working day shows.
-		o.add(ramp, effect{nearGroup, name, "leave", 0})
+		o.add(ramp/2, effect{restGroup, name, "leave", 0})
 	}
 	if distance > nearDays {
 		return
@@ -179,3 +189,23 @@ func (a *almanac) addEvent(event fleet.Event, zone *time.Location) {
 }
 
 func eventEffect(event fleet.Event) effect { return effect{eventGroup, event.Name, "on", 0} }
+
+// dayKind sorts days by how their errors are spread.
+type dayKind int
+
+const (
+	workingDay dayKind = iota
+	weekendDay
+	occasionDay
+	dayKinds
+)
+
+func (o *occasion) kind() dayKind {
+	switch {
+	case o.core:
+		return occasionDay
+	case isWeekend(o.like):
+		return weekendDay
+	}
+	return workingDay
+}

@@ -17,6 +17,7 @@ type outlook struct {
 	trend, holiday, spread float64
 	// uplift multiplies the rest.
 	uplift float64
+	kind   dayKind
 }
 
 // apply turns the compressed peak of an ordinary day into the day's own.
@@ -36,7 +37,7 @@ func (m *structural) outlooks(origin, days int) []outlook {
 		own, uplift := f.expected(row)+unseen.mean, compress(m.uplift(day))
 		variance := f.variance(row) + unseen.variance + drift + m.noise(day) + square(size*yearlyDoubt*float64(i)/daysPerYear)
 		variance = square(uplift)*variance + square(upliftDoubt*(uplift-1)*own)
-		all[i] = outlook{m.unit * trend, m.unit * (own - ordinary), m.unit * math.Sqrt(variance), uplift}
+		all[i] = outlook{m.unit * trend, m.unit * (own - ordinary), m.unit * math.Sqrt(variance), uplift, m.days[day].kind()}
 	}
 	return all
 }

@@ -46,7 +46,9 @@ func Run(ctx context.Context, r Request) (*Forecast, error) {
 		return nil, err
 	}
 	// The spreads of a short history are themselves uncertain.
-	reach *= 1 + 3/float64(len(f.Past))
+	for kind := range reach {
+		reach[kind] *= 1 + 3/float64(len(f.Past))
+	}
 	ordinary := make([]float64, len(weights))
 	for i := stale; i < c.days; i++ {
 		for model, e := range c.entries {
@@ -59,10 +61,10 @@ func Run(ctx context.Context, r Request) (*Forecast, error) {
 	return f, nil
 }
 
-func newDay(date calendar.Date, day occasion, o outlook, ordinary, reach float64) Day {
+func newDay(date calendar.Date, day occasion, o outlook, ordinary float64, reach reaches) Day {
 	middle, trend, usual := o.apply(ordinary), expand(o.trend), expand(ordinary)
 	return Day{
-		Date: date, P50: expand(middle), P95: expand(middle + reach*o.spread),
+		Date: date, P50: expand(middle), P95: expand(middle + reach[o.kind]*o.spread),
 		Trend: trend, Cycle: usual - trend, Holiday: expand(middle) - usual,
 		Names: day.names, likeWeekday: day.like,
 	}

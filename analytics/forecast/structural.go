@@ -34,6 +34,9 @@ func newStructural(d *design, s spreads) *structural {
 	m.year = len(m.filter.mean)
 	for i := 0; d.yearly && i < 2*harmonics; i++ {
 		prior := belief{0, square(s.year / float64(i/2+1))}
+		if i < 2 {
+			prior.variance = square(s.season)
+		}
 		if d.donor != nil && d.donor.year != nil {
 			prior = d.donor.year[i]
 		}
@@ -134,7 +137,7 @@ func (m *structural) ordinaryRow(day, ahead int) []loading {
 func (m *structural) withOccasion(row []loading, day int) (_ []loading, unseen belief) {
 	row[weekdayLoading].state = sunday + int(m.days[day].like)
 	for _, t := range m.days[day].terms {
-		weight := t.weight * m.size(day)
+		weight := m.weight(t, day)
 		if state, seen := m.states[t.effect]; seen {
 			row = append(row, loading{state, weight})
 		} else if !m.takesUplift(day, t.effect) {
