@@ -69,6 +69,9 @@ func TestWhatThreeTimesTheOrdersWouldNeed(t *testing.T) {
 	assert.InDelta(t, 700, u.ask("drivers --driver orders --at orders=100", "cpu", "need", "expected"), 0.01)
 	assert.Contains(t, u.run("drivers --driver orders -o csv"), "need.expected")
 
+	u.run("event add Soak --kind load-test --from 2025-03-04T01:30 --to 2025-03-04T04:00")
+	assert.Len(t, u.ask("drivers --driver orders", "cpu", "points"), 168-3)
+
 	assert.Contains(t, u.fail("drivers --driver order"), "there are: orders")
 	assert.Contains(t, u.fail("drivers --at orders=lots"), "like orders=3x")
 	u.run("series import copies orders.csv")
