@@ -13,7 +13,7 @@ const (
 	// maxOrigins cover two years. An external model, which costs a call each, and a quick forecast get fewer.
 	maxOrigins, fewOrigins = 146, 12
 	// halfLife is the age in days at which a backtest's error counts half.
-	halfLife = 180
+	halfLife = 365
 )
 
 // origins lists, in order, the lengths of history from which backtests start. Each keeps a third of the history,
@@ -34,8 +34,8 @@ func origins(days, most int) []int {
 // trial is one day of one backtest.
 type trial struct {
 	outlook
-	day, ahead int
-	actual     float64
+	day    int
+	actual float64
 	// weight falls with age.
 	weight float64
 	// ordinary is each model's compressed forecast of an ordinary day, and peaks is its forecast of this one.

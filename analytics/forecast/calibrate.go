@@ -8,7 +8,9 @@ import (
 const (
 	// priorDays of backtests weigh as much as what is assumed without them: they hold two days above the bound.
 	priorDays = 40
-	// minReach gives a model that has always been too high a bound above its median.
+	// maxTrust is under 1 because misses come in runs, so that even years of them hold few independent ones.
+	maxTrust = 0.75
+	// minReach keeps a bound above the median of a series that has never strayed.
 	minReach = 0.5
 )
 
@@ -39,18 +41,27 @@ func calibrate(trials []trial, weights []float64) (r reaches) {
 	return r
 }
 
-// reachOf is the weighted 95th percentile of misses, which are sorted downwards, shrunk toward a prior.
+// reachOf is how far the 95th percentile of misses lies above their median, shrunk toward a prior.
+// Measuring from the median leaves out past bias, which the model has since learned from.
 func reachOf(misses []miss, prior float64) float64 {
-	total, days := 0.0, map[int]bool{}
+	days := map[int]bool{}
 	for _, m := range misses {
-		total, days[m.day] = total+m.weight, true
+		days[m.day] = true
 	}
-	measured, above := 0.0, 0.0
+	trust := maxTrust * float64(len(days)) / float64(len(days)+priorDays)
+	return trust*max(exceededBy(misses, 0.05)-exceededBy(misses, 0.5), minReach) + (1-trust)*prior
+}
+
+// exceededBy is the error above which lies a share of the weight of misses, which are sorted downwards.
+func exceededBy(misses []miss, share float64) float64 {
+	left := 0.0
 	for _, m := range misses {
-		if measured, above = m.z, above+m.weight; above >= 0.05*total {
-			break
+		left += share * m.weight
+	}
+	for _, m := range misses {
+		if left -= m.weight; left <= 0 {
+			return m.z
 		}
 	}
-	trust := float64(len(days)) / float64(len(days)+priorDays)
-	return trust*max(measured, minReach) + (1-trust)*prior
+	return 0
 }

@@ -99,7 +99,7 @@ func (c *contest) trials() []trial {
 				values[n+model] = expand(o.apply(values[model]))
 			}
 			age := float64(len(c.peaks.Peaks) - day)
-			trials = append(trials, trial{o, day, i, c.peaks.Peaks[day], math.Exp2(-age / halfLife), values[:n], values[n:]})
+			trials = append(trials, trial{o, day, c.peaks.Peaks[day], math.Exp2(-age / halfLife), values[:n], values[n:]})
 		}
 	}
 	return trials

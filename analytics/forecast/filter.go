@@ -34,8 +34,12 @@ type spreads struct {
 	// season is that of the first yearly wave, and year sets those of the others.
 	season, year float64
 	effects      [groups]float64
+	// weekend is the noise of a Saturday or Sunday.
+	weekend float64
 	// occasion is the extra noise of a holiday or event.
 	occasion float64
+	// families replace the spread of a group for one holiday's effects in it.
+	families map[family]float64
 }
 
 // loading is one entry of a sparse row of the design.

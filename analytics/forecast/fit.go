@@ -2,7 +2,9 @@ package forecast
 
 import (
 	"context"
+	"maps"
 	"math"
+	"slices"
 )
 
 // minNoise, about half a percent of demand, gives a constant series a bound above its value.
@@ -27,7 +29,7 @@ func usualSpreads(d *design) spreads {
 		noise = 0.1
 	}
 	return spreads{
-		noise: 0.7 * noise, fast: 0.4 * noise, slow: 0.1 * noise, level: 0.05 * noise, slope: 0.0003 * noise, week: 0.03 * noise,
+		noise: 0.7 * noise, weekend: 0.7 * noise, fast: 0.4 * noise, slow: 0.1 * noise, level: 0.05 * noise, slope: 0.0003 * noise, week: 0.03 * noise,
 		growth: 0.2 / daysPerYear, season: 2 * noise, year: 0.5 * noise, occasion: noise,
 		effects: [groups]float64{sharedGroup: noise, ownGroup: noise, nearGroup: 0.5 * noise, eventGroup: 0.3, restGroup: 0.3},
 	}
@@ -36,16 +38,40 @@ func usualSpreads(d *design) spreads {
 // fitSpreads maximises the marginal likelihood: first of ordinary days, which is cheap, then of holidays.
 func fitSpreads(ctx context.Context, d *design) spreads {
 	s := usualSpreads(d)
-	free := []*float64{&s.noise, &s.fast, &s.slow, &s.level, &s.week, &s.slope, &s.growth}
+	free := []*float64{&s.noise, &s.fast, &s.slow, &s.level, &s.week, &s.slope, &s.growth, &s.weekend}
 	if d.yearly {
 		free = append(free, &s.season, &s.year)
 	}
 	search(ctx, d.withoutOccasions(), &s, free, []float64{2, 1.4})
 	if d.effects > 0 {
 		search(ctx, d, &s, []*float64{&s.occasion, &s.effects[ownGroup], &s.effects[nearGroup], &s.effects[sharedGroup]}, []float64{2})
+		for range 2 {
+			s.families = familySpreads(d, s)
+		}
 	}
-	s.noise = max(s.noise, minNoise)
+	s.noise, s.weekend = max(s.noise, minNoise), max(s.weekend, minNoise)
 	return s
+}
+
+// familySpreads lets a holiday that moves demand a lot learn fast, and quiets one that does not. It is a step of
+// MacKay's evidence update, with the group's spread counted as one more effect.
+func familySpreads(d *design, s spreads) map[family]float64 {
+	m := newStructural(d, s)
+	m.readTo(len(d.values))
+	// Summing in the order of the states gives the same answer every time.
+	effects := slices.SortedFunc(maps.Keys(m.states), func(a, b effect) int { return m.states[a] - m.states[b] })
+	squares, learned := map[family]float64{}, map[family]float64{}
+	for _, e := range effects {
+		if state := m.states[e]; e.group != sharedGroup && e.group != eventGroup {
+			squares[e.family()] += square(m.filter.mean[state])
+			learned[e.family()] += max(0, 1-m.filter.row(state)[state]/m.prior(e).variance)
+		}
+	}
+	families := make(map[family]float64, len(squares))
+	for f, sum := range squares {
+		families[f] = math.Sqrt((sum + square(s.effects[f.group])) / (learned[f] + 1))
+	}
+	return families
 }
 
 // search scales one spread of s at a time by each factor, for as long as that pays. A log-normal prior

@@ -30,6 +30,14 @@ type effect struct {
 	day   int
 }
 
+// family is one owner's effects in one group.
+type family struct {
+	group group
+	owner string
+}
+
+func (e effect) family() family { return family{e.group, e.owner} }
+
 type term struct {
 	effect
 	weight float64
@@ -85,6 +93,7 @@ func occasions(r Request, first, end calendar.Date) []occasion {
 		a.addHoliday(holidays[:n])
 		holidays = holidays[n:]
 	}
+	a.addBridges()
 	for _, event := range r.Events {
 		if event.Kind == fleet.Peak && !event.Empty() {
 			a.addEvent(event, r.Zone)
@@ -168,6 +177,15 @@ func (o *occasion) addNear(name, class, side string, distance int) {
 			side += ", at a weekend"
 		}
 		o.add(0.5, effect{sharedGroup, class, side, distance})
+	}
+}
+
+// addBridges marks the lone working days between two days of rest, which many people take off.
+func (a *almanac) addBridges() {
+	for i := 1; i < len(a.days)-1; i++ {
+		if day := &a.days[i]; !day.core && !isWeekend(day.like) && isWeekend(a.days[i-1].like) && isWeekend(a.days[i+1].like) {
+			day.add(1, effect{restGroup, "bridge", "shared", 0})
+		}
 	}
 }
 

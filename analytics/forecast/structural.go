@@ -67,6 +67,9 @@ func (m *structural) prior(e effect) belief {
 			return lent
 		}
 	}
+	if spread, ok := m.filter.families[e.family()]; ok {
+		return belief{0, square(spread)}
+	}
 	return belief{0, square(m.filter.effects[e.group])}
 }
 
@@ -100,10 +103,14 @@ func (m *structural) readTo(days int) {
 }
 
 func (m *structural) noise(day int) float64 {
-	if m.days[day].core {
+	switch m.days[day].kind() {
+	case occasionDay:
 		return square(m.filter.noise) + square(m.filter.occasion)
+	case weekendDay:
+		return square(m.filter.weekend)
+	default:
+		return square(m.filter.noise)
 	}
-	return square(m.filter.noise)
 }
 
 // slopeSum is how far a slope of 1 carries the level in some days.
