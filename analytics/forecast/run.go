@@ -45,9 +45,8 @@ func Run(ctx context.Context, r Request) (*Forecast, error) {
 	if err != nil {
 		return nil, err
 	}
-	// The spreads of a short history are themselves uncertain.
 	for kind := range reach {
-		reach[kind] *= 1 + 3/float64(len(f.Past))
+		reach[kind] *= caution(len(f.Past), d.yearly)
 	}
 	ordinary := make([]float64, len(weights))
 	for i := stale; i < c.days; i++ {
@@ -59,6 +58,18 @@ func Run(ctx context.Context, r Request) (*Forecast, error) {
 	}
 	f.addCaveats(r, own, stale)
 	return f, nil
+}
+
+// caution widens the bounds for what backtests cannot show: the spreads of a short history are themselves
+// uncertain, and without a yearly shape the next turn of the season comes unannounced.
+func caution(days int, yearly bool) float64 {
+	// unseenSeason keeps the bound near 95% on a few months of seasonal demand.
+	const unseenSeason = 1.2
+	factor := 1 + 3/float64(days)
+	if !yearly {
+		return max(factor, unseenSeason)
+	}
+	return factor
 }
 
 func newDay(date calendar.Date, day occasion, o outlook, ordinary float64, reach reaches) Day {
