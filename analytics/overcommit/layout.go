@@ -25,7 +25,17 @@ type resident struct {
 }
 
 func (r *resident) isJob() bool {
-	return r.Owner.Kind == fleet.KindJob || r.Owner.Kind == fleet.KindCronJob
+	kind := kindOf(r.Container)
+	return kind == fleet.KindJob || kind == fleet.KindCronJob
+}
+
+// kindOf goes by a pod's name where a source named the workload but not its kind.
+func kindOf(container *inventory.Container) string {
+	if kind := container.Owner.Kind; kind != "" {
+		return kind
+	}
+	guess, _ := fleet.InferWorkload(container.Newest().Pod)
+	return guess.Kind
 }
 
 // site is a group while its load is being summed.
@@ -80,7 +90,7 @@ func (b *Builder) layOut(nodes []*fleet.Node) {
 func (b *Builder) settle(container *inventory.Container, critical bool) bool {
 	end, seen := b.profile.Window.To, container.LastSeen()
 	runs := seen > end-lag
-	if !runs && (container.Owner.Kind != fleet.KindCronJob || seen <= end-fleet.Week) {
+	if !runs && (kindOf(container) != fleet.KindCronJob || seen <= end-fleet.Week) {
 		return false
 	}
 	r := &resident{Container: container, index: len(b.profile.Containers), critical: critical, pods: map[*inventory.Replica]*site{}}

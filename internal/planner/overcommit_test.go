@@ -91,3 +91,11 @@ func TestOvercommitRefusals(t *testing.T) {
 		require.ErrorContains(t, err, c.want)
 	}
 }
+
+func TestOvercommitCountsACronJobBetweenRuns(t *testing.T) {
+	q := overcommitOf(t, plannertest.Import(t, plannertest.New(t), "prod", twoNodes, plannertest.Usage(
+		running("web/web-0", "a", 0, wholeDay, 1), running("backup/backup-28945620-x7k2p", "a", time.Hour, 2*time.Hour, 6),
+	)))
+	pool, node := q.Answer(q.Pools[0], fleet.CPU), q.Answer(q.Nodes[0], fleet.CPU)
+	assert.Equal(t, []int64{7000, 8000, 1000, 4000}, []int64{pool.SafePeak, pool.Requested, node.SafePeak, node.Requested})
+}
