@@ -98,7 +98,8 @@ func TestQueries(t *testing.T) {
 		introspection.Query: `{"data":{"__schema"`,
 		`{ gap {` + strings.Repeat("breakdown(first: 1) { nodes {", 8) + "coverage" + strings.Repeat("}}", 9): "18 fields deep",
 
-		`{ clusters(first: 1000) { nodes { ...W } } } fragment W on Cluster { workloads(first: 1000) { nodes { name kind } } }`: "could return",
+		`{ clusters(first: 1000) { nodes { ...W } } } fragment W on Cluster { workloads(first: 1000) { nodes { name kind } } }`: "the query costs",
+		`{ clusters(first: 100) { nodes { runways { pool } } } }`:                                                               "the query costs",
 	} {
 		assert.Contains(t, f.ask(query), want, query)
 	}

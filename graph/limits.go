@@ -21,6 +21,11 @@ const (
 	maxTokens = 10_000
 )
 
+// These fields fit models, which takes as long as returning this many plain fields does.
+const modelCost = 50_000
+
+var fitsModels = map[string]bool{"forecast": true, "prescalePlan": true, "runways": true, "driverFit": true, "overcommit": true}
+
 // limits refuses a query that is too deep or too costly, before any of it runs.
 type limits struct{}
 
@@ -34,7 +39,7 @@ func (limits) MutateOperationContext(_ context.Context, request *graphql.Operati
 	case size.depth > maxDepth:
 		refusal = gqlerror.Errorf("the query is %d fields deep, and the limit is %d", size.depth, maxDepth)
 	case size.cost > maxCost:
-		refusal = gqlerror.Errorf("the query could return %.0f fields, and the limit is %d: ask for smaller pages with `first`", size.cost, maxCost)
+		refusal = gqlerror.Errorf("the query costs %.0f, and the limit is %d: ask for smaller pages with `first`, or for fewer forecasts", size.cost, maxCost)
 	default:
 		return nil
 	}
@@ -77,6 +82,9 @@ func (m measurer) field(field *ast.Field) size {
 	if strings.HasPrefix(field.Name, "__") {
 		// Tools unwrap type references deeply, and the validator bounds introspection's real recursion.
 		return size{1, 1 + within.cost}
+	}
+	if fitsModels[field.Name] {
+		within.cost += modelCost
 	}
 	times := 1
 	if first, paged := field.ArgumentMap(m.variables)["first"]; paged {

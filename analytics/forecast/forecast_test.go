@@ -192,3 +192,18 @@ func TestRefusals(t *testing.T) {
 		assert.Equal(t, fleet.Invalid, fleet.CodeOf(err))
 	}
 }
+
+func TestASaleWeekSeenOnceIsNotHalved(t *testing.T) {
+	swell := []float64{110, 115, 120, 170, 140, 135, 155, 125, 110}
+	saleWeek := func(day calendar.Date) float64 {
+		if i := int(day - date("2025-11-25")); i >= 0 && i < len(swell) {
+			return swell[i]
+		}
+		return 100 + 8*math.Sin(float64(day)/3)
+	}
+	r := request("2026-11-20", 690, 14, saleWeek)
+	r.Calendar = open(t, "US")
+	blackFriday := on(run(t, r), "2026-11-27")
+	assert.Greater(t, blackFriday.P50, 155.0)
+	assert.Greater(t, blackFriday.P95, 175.0)
+}

@@ -56,6 +56,7 @@ func Run(ctx context.Context, r Request) (*Forecast, error) {
 		n := len(peaks.Peaks)
 		f.Days = append(f.Days, newDay(h.end()+calendar.Date(i), days[n+i], c.outlooks[n][i], blend(weights, ordinary), reach))
 	}
+	honourPrecedents(f.Days, days[len(peaks.Peaks)+stale:], precedents(peaks, c.ordinary, days))
 	f.addCaveats(r, own, stale)
 	return f, nil
 }

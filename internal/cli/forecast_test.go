@@ -35,13 +35,13 @@ func seasonFile(from, to string) string {
 	return hourlyRows("time,value", from, to, func(at time.Time) string { return fmt.Sprintf("%s,%.2f\n", at.Format(time.RFC3339), 100*season(at)) })
 }
 
-// cartUsage is two replicas that each use a core at an ordinary peak, and request a number of cores.
-func cartUsage(from, to string, request float64, growthPerDay float64) string {
+// cartUsage is two replicas that each use a core at an ordinary peak, and request 1.5.
+func cartUsage(from, to string, growthPerDay float64) string {
 	start, _ := time.Parse(time.DateOnly, from)
 	return hourlyRows("timestamp,namespace,workload,kind,pod,container,node,cpu_usage_cores,memory_usage_bytes,cpu_request_cores,memory_request_bytes", from, to, func(at time.Time) (rows string) {
 		for pod := range 2 {
 			cores := season(at) * (1 + growthPerDay*at.Sub(start).Hours()/24)
-			rows += fmt.Sprintf("%d,shop,cart,Deployment,cart-%d,app,a,%.3f,1Gi,%g,2Gi\n", at.Unix(), pod, cores, request)
+			rows += fmt.Sprintf("%d,shop,cart,Deployment,cart-%d,app,a,%.3f,1Gi,1.5,2Gi\n", at.Unix(), pod, cores)
 		}
 		return rows
 	})
@@ -64,7 +64,7 @@ func TestAFileIsForecastWithNoEngine(t *testing.T) {
 func TestAnEventIsPlannedForAndThenReviewed(t *testing.T) {
 	u := newUser(t)
 	u.write("nodes.csv", oneNode)
-	u.write("usage.csv", cartUsage("2022-10-01", "2024-11-15", 1.5, 0))
+	u.write("usage.csv", cartUsage("2022-10-01", "2024-11-15", 0))
 	u.run("import --cluster prod nodes.csv usage.csv")
 	assert.Contains(t, u.fail("prescale"), "cluster set --calendar")
 	u.run("cluster set prod --calendar US")
@@ -85,7 +85,7 @@ func TestAnEventIsPlannedForAndThenReviewed(t *testing.T) {
 	assert.Contains(t, advice, "CPU: request 1500m,", "the cut waits for the event")
 	assert.Contains(t, advice, "Black Friday on 2024-11-29 should bring")
 
-	u.write("usage.csv", cartUsage("2024-11-15", "2024-12-05", 1.5, 0))
+	u.write("usage.csv", cartUsage("2024-11-15", "2024-12-05", 0))
 	u.run("import --cluster prod usage.csv")
 	assert.Contains(t, u.fail("prescale --past --event friday"), "there are: Black Friday")
 	u.run("event add Flash --cluster prod --from 2024-11-29 --to 2024-11-29 --uplift 3")
@@ -94,7 +94,7 @@ func TestAnEventIsPlannedForAndThenReviewed(t *testing.T) {
 
 func TestOlderHistoryLendsItsHolidays(t *testing.T) {
 	u := newUser(t)
-	u.write("usage.csv", cartUsage("2024-11-01", "2024-11-16", 1.5, 0))
+	u.write("usage.csv", cartUsage("2024-11-01", "2024-11-16", 0))
 	u.write("old.csv", seasonFile("2022-01-01", "2024-11-01"))
 	u.run("import --cluster prod usage.csv")
 	u.run("cluster set prod --calendar US")
@@ -108,7 +108,7 @@ func TestAGrowingPoolRunsOut(t *testing.T) {
 	u := newUser(t)
 	u.write("nodes.csv", oneNode)
 	// From 2 cores, by a hundredth of a core a day: 3.2, which is 80% of the node, comes on 1 May.
-	u.write("usage.csv", cartUsage("2024-01-01", "2024-04-01", 1.5, 0.005))
+	u.write("usage.csv", cartUsage("2024-01-01", "2024-04-01", 0.005))
 	u.run("import --cluster prod nodes.csv usage.csv")
 	first := u.ask("runway", "runways", 0, "limits", 0)
 	assert.Equal(t, []any{"CPU", "USE"}, []any{dig(first, "resource"), dig(first, "basis")})

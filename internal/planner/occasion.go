@@ -42,7 +42,8 @@ func (cal *Calendar) occasions(today calendar.Date) []occasion {
 	return all
 }
 
-// findOccasion returns the next occasion of a name, or the last that has ended. With no name, it is the highest one coming.
+// findOccasion returns the next occasion of a name, or the last that has ended.
+// With no name, it is the highest one coming, or else the user's nearest event.
 func (c *Cluster) findOccasion(ctx context.Context, cal *Calendar, name string, past bool) (occasion, error) {
 	all := cal.occasions(calendar.DateOf(c.Observed.To, cal.Zone))
 	all = slices.DeleteFunc(all, func(o occasion) bool { return past != (o.To <= c.Observed.To) || o.To <= c.Observed.From })
@@ -59,6 +60,10 @@ func (c *Cluster) findOccasion(ctx context.Context, cal *Calendar, name string, 
 			return occasion{}, err
 		}
 		name = cmp.Or(peak, &ComingPeak{}).Name
+	}
+	// One service's launch need not show in the cluster's total.
+	if i := slices.IndexFunc(all, func(o occasion) bool { return !o.holiday }); name == "" && i >= 0 {
+		return all[i], nil
 	}
 	if name == "" {
 		return occasion{}, fleet.Errorf(fleet.Invalid, "name the event, one of: %s", strings.Join(names, ", "))
