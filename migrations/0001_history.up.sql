@@ -69,6 +69,7 @@ ORDER BY (tenant, cluster, day, signal, namespace, pod, container, grain, piece)
 SETTINGS index_granularity = 512, fsync_after_insert = 1, fsync_part_directory = 1;
 
 -- A day of one signal of one container: 288 five-minute cells, or 24 hourly ones.
+-- Seven digits are more than any measurement has, and half the bytes halve the time to read them.
 CREATE TABLE IF NOT EXISTS slots {{.OnCluster}} (
     tenant LowCardinality(String),
     cluster LowCardinality(String),
@@ -83,8 +84,8 @@ CREATE TABLE IF NOT EXISTS slots {{.OnCluster}} (
     mean_packed String EPHEMERAL,
     peak_packed String EPHEMERAL,
     seconds Array(UInt16) DEFAULT reinterpret(seconds_packed, 'Array(UInt16)') CODEC(LZ4),
-    mean Array(Float64) DEFAULT reinterpret(mean_packed, 'Array(Float64)') CODEC(ZSTD),
-    peak Array(Float64) DEFAULT reinterpret(peak_packed, 'Array(Float64)') COMMENT 'Empty where it equals the mean' CODEC(ZSTD)
+    mean Array(Float32) DEFAULT reinterpret(mean_packed, 'Array(Float32)') CODEC(LZ4),
+    peak Array(Float32) DEFAULT reinterpret(peak_packed, 'Array(Float32)') COMMENT 'Empty where it equals the mean' CODEC(LZ4)
 ) ENGINE = {{.Engine "ReplacingMergeTree"}}(version, deleted)
 PARTITION BY (tenant, cluster, intDiv(day, 28 * 86400))
 ORDER BY (tenant, cluster, signal, day, namespace, pod, container)

@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/headroom-dev/headroom/analytics/inventory"
 	"github.com/headroom-dev/headroom/internal/fleet"
 )
@@ -32,8 +34,8 @@ type series struct {
 }
 
 func newSeries(start fleet.Time, slots int) *series {
-	floats := func() []float64 { return make([]float64, slots) }
-	return &series{start: start, total: floats(), mean: floats(), replicas: floats(), own: floats(), excluded: make([]bool, slots), known: make([]bool, slots)}
+	zeros := func() []float64 { return make([]float64, slots) }
+	return &series{start: start, total: zeros(), mean: zeros(), replicas: zeros(), own: zeros(), excluded: make([]bool, slots), known: make([]bool, slots)}
 }
 
 func (s *series) read(r *resident, resource fleet.Resource, days []podDay, events []fleet.Event, largestNode float64) {
@@ -46,6 +48,9 @@ func (s *series) read(r *resident, resource fleet.Resource, days []podDay, event
 	clear(s.replicas)
 	for _, day := range days {
 		s.days[day.pod] = append(s.days[day.pod], day.SlotDay)
+		if s.addWhole(day.SlotDay) {
+			continue
+		}
 		s.each(day.SlotDay, func(slot int, value, covered float64) {
 			s.total[slot] += value * covered
 			s.replicas[slot] += covered
@@ -70,6 +75,28 @@ func (s *series) read(r *resident, resource fleet.Resource, days []podDay, event
 	}
 }
 
+// addWhole adds, several times as fast as each does, the usual day: all of it known, possible and wanted.
+func (s *series) addWhole(day *fleet.SlotDay) bool {
+	values, first := s.valuesOf(day), s.slot(day.Day)
+	end := first + fleet.SlotsPerDay
+	if first < 0 || end > len(s.total) || !slices.Equal(day.Seconds, wholeDay) || highestOf(values) > s.ceiling || slices.Contains(s.excluded[first:end], true) {
+		return false
+	}
+	floats.Add(s.total[first:end], values)
+	floats.AddConst(1, s.replicas[first:end])
+	return true
+}
+
+var wholeDay = slices.Repeat([]uint16{fleet.Slot}, fleet.SlotsPerDay)
+
+// valuesOf takes CPU as five-minute means, since a shorter burst only waits, and memory as peaks, since a burst kills.
+func (s *series) valuesOf(day *fleet.SlotDay) []float64 {
+	if s.resource == fleet.CPU && day.Width() == fleet.Slot {
+		return day.Mean
+	}
+	return day.Peak
+}
+
 func (s *series) exclude(container fleet.Scope, events []fleet.Event) {
 	clear(s.excluded)
 	for _, event := range events {
@@ -83,13 +110,9 @@ func (s *series) exclude(container fleet.Scope, events []fleet.Event) {
 
 func (s *series) slot(at fleet.Time) int { return int((at - s.start) / fleet.Slot) }
 
-// each visits the slots in which a day's usage counts, with the share of each that it covers. CPU is taken as
-// five-minute means, since a shorter burst only waits, and memory as peaks, since a burst kills.
+// each visits the slots in which a day's usage counts, with the share of each that it covers.
 func (s *series) each(day *fleet.SlotDay, visit func(slot int, value, covered float64)) {
-	values, width := day.Peak, day.Width()
-	if s.resource == fleet.CPU && width == fleet.Slot {
-		values = day.Mean
-	}
+	values, width := s.valuesOf(day), day.Width()
 	first, perCell := s.slot(day.Day), int(width/fleet.Slot)
 	for cell, seconds := range day.Seconds {
 		if value := values[cell]; seconds > 0 && value <= s.ceiling {

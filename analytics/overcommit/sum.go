@@ -5,6 +5,8 @@ import (
 	"slices"
 	"sync"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/headroom-dev/headroom/internal/fleet"
 )
 
@@ -41,10 +43,7 @@ func addScaled(into, values []float64, scale float64) []float64 {
 	if into == nil {
 		into = make([]float64, len(values))
 	}
-	into = into[:len(values)]
-	for i, value := range values {
-		into[i] += scale * value
-	}
+	floats.AddScaled(into, scale, values)
 	return into
 }
 

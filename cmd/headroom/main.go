@@ -5,6 +5,7 @@ import (
 	"context"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"syscall"
 
 	"github.com/headroom-dev/headroom/internal/cli"
@@ -13,6 +14,10 @@ import (
 
 func main() {
 	engine.RunChildIfAsked()
+	if os.Getenv("GOGC") == "" {
+		// History streams through in large, short-lived arrays, and collecting less often saves a tenth of the time.
+		debug.SetGCPercent(150)
+	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// The first signal asks for a clean stop; a second one gets the default, which is to die.
 	context.AfterFunc(ctx, stop)

@@ -1381,7 +1381,7 @@ type TierSettings {
 	{Name: "../schema/prescale.graphql", Input: `extend type Cluster {
   "The replicas and nodes to have ready for a holiday or event."
   prescalePlan(
-    "Its name. By default, the highest peak of the next 90 days."
+    "Its name. By default, the highest peak of the next 90 days, or else the nearest event."
     event: String
     "Take the last time that it happened, forecast from a week before, and show what really came."
     past: Boolean! = false
@@ -1402,7 +1402,7 @@ type PrescalePlan {
   window: Window!
   "The first day that the forecast had not seen."
   forecastOn: Date!
-  "The whole cluster's CPU."
+  "The CPU of all that the event is for: the cluster, a namespace or a workload."
   peak: PeakForecast!
   "The services that need more replicas than they run, the largest addition first."
   services: [ServicePlan!]!

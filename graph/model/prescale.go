@@ -40,7 +40,7 @@ func (c *Cluster) PrescalePlan(ctx context.Context, event *string, past bool, ri
 		return nil, err
 	}
 	services := mapped(plan.Services, func(s prescale.ServicePlan) ServicePlan { return ServicePlan{s, peakOf(s.Service)} })
-	return &PrescalePlan{plan, peakOf(plan.Cluster), services, plan.Known, plan.Within}, nil
+	return &PrescalePlan{plan, peakOf(plan.Total), services, plan.Known, plan.Within}, nil
 }
 
 // Patches resolves PrescalePlan.patches.

@@ -20,6 +20,7 @@ type occasion struct {
 	name string
 	fleet.Window
 	holiday bool
+	scope   fleet.Scope
 }
 
 // occasions lists those around a day, in order. A holiday of several days is one.
@@ -30,12 +31,12 @@ func (cal *Calendar) occasions(today calendar.Date) []occasion {
 		if last := len(all) - 1; last >= 0 && all[last].name == holiday.Name && all[last].To == day.From {
 			all[last].To = day.To
 		} else if !holiday.Workday {
-			all = append(all, occasion{holiday.Name, day, true})
+			all = append(all, occasion{name: holiday.Name, Window: day, holiday: true})
 		}
 	}
 	for _, event := range cal.Events {
 		if event.Kind == fleet.Peak {
-			all = append(all, occasion{name: event.Name, Window: event.Window})
+			all = append(all, occasion{name: event.Name, Window: event.Window, scope: event.Scope})
 		}
 	}
 	slices.SortStableFunc(all, func(a, b occasion) int { return cmp.Compare(a.From, b.From) })

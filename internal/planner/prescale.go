@@ -40,8 +40,8 @@ type PrescalePlan struct {
 	Zone   *time.Location
 	// ForecastOn is the first day that the forecast had not seen.
 	ForecastOn calendar.Date
-	// Cluster is the whole cluster's CPU.
-	Cluster prescale.Service
+	// Total is the CPU of all that the event is for: the cluster, a namespace or a workload.
+	Total   prescale.Service
 	Caveats []string
 }
 
@@ -96,15 +96,18 @@ func (c *Cluster) startPlanning(ctx context.Context, request PrescaleRequest) (p
 		from = calendar.DateOf(event.From, zone) - reviewLead
 		p.asOf = from.Start(zone)
 	}
-	p.question = forecastQuestion{Horizon: Horizon{Resource: fleet.CPU, From: from, Days: int(calendar.DateOf(event.To, zone)-from) + 7}, measure: rollup.Used}
+	p.question = forecastQuestion{Horizon: Horizon{Resource: fleet.CPU, From: from, Days: int(calendar.DateOf(event.To, zone)-from) + 7}, scope: event.scope, measure: rollup.Used}
 	whole, err := c.forecast(ctx, p.question)
 	if err != nil {
 		return nil, err
 	}
 	event.widen(whole.Days, zone)
 	p.PrescalePlan = &PrescalePlan{Event: event.name, Window: event.Window, Zone: zone, ForecastOn: from, Caveats: slices.Clone(whole.Caveats)}
-	series, err := c.longSeries(ctx, fleet.Scope{})
-	p.measure(&p.Cluster, whole, series)
+	if event.scope != (fleet.Scope{}) {
+		p.Caveats = append(p.Caveats, "The event, and the total peak, are those of "+event.scope.String()+" alone.")
+	}
+	series, err := c.longSeries(ctx, event.scope)
+	p.measure(&p.Total, whole, series)
 	return p, err
 }
 

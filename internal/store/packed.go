@@ -33,9 +33,18 @@ func unpack[T number](packed string) []T {
 	return values
 }
 
+// view is unpack for values that will only be read. It spares a copy wherever the string is aligned for them.
+func view[T number](packed string) []T {
+	size, data := unsafe.Sizeof(T(0)), unsafe.Pointer(unsafe.StringData(packed)) //nolint:gosec // Checked below.
+	if packed == "" || uintptr(data)%size != 0 {
+		return unpack[T](packed)
+	}
+	return unsafe.Slice((*T)(data), len(packed)/int(size)) //nolint:gosec // The view covers exactly the string's own memory.
+}
+
 // Most sources give one value for a period, which is then both its mean and its peak: it is stored once.
 
-func packPeak(peak, mean []float64) string {
+func packPeak[T number](peak, mean []T) string {
 	if slices.Equal(peak, mean) {
 		return ""
 	}
@@ -46,7 +55,13 @@ func unpackPeak(packed string, mean []float64) []float64 {
 	if packed == "" {
 		return mean
 	}
-	return unpack[float64](packed)
+	return view[float64](packed)
+}
+
+// widen reads 32-bit values.
+func widen(packed string) []float64 {
+	narrow := view[float32](packed)
+	return convert(make([]float64, len(narrow)), narrow)
 }
 
 // sumsPacker narrows sums to 32 bits, and leaves out a peak that is the mean and an excess that is zero.

@@ -14,9 +14,11 @@ func (s *Store) RebuildSlots(ctx context.Context, id fleet.ClusterID, days []fle
 	in, version := s.inserter(ctx, id, "slots", "signal", "day", "namespace", "pod", "container", "version",
 		"seconds_packed", "mean_packed", "peak_packed"), s.versions(1)
 	in.blockRows = wideRowsPerBlock
+	var means, peaks [fleet.SlotsPerDay]float32
 	err := in.finish(s.eachReadings(ctx, id, days, func(day fleet.Time, tracks []fleet.Track) error {
 		d := merge(day, tracks)
-		return in.add(string(d.Signal), uint32(day), d.Namespace, d.Pod, d.Container, version, pack(d.Seconds), pack(d.Mean), packPeak(d.Peak, d.Mean))
+		mean, peak := convert(means[:len(d.Mean)], d.Mean), convert(peaks[:len(d.Peak)], d.Peak)
+		return in.add(string(d.Signal), uint32(day), d.Namespace, d.Pod, d.Container, version, pack(d.Seconds), pack(mean), packPeak(peak, mean))
 	}))
 	if err != nil {
 		return err
@@ -55,7 +57,7 @@ func (s *Store) eachReadings(ctx context.Context, id fleet.ClusterID, days []fle
 		if len(pieces) > 0 && (pieces[0].day != p.day || pieces[0].Signal != p.Signal || pieces[0].Instance != p.Instance) {
 			err = flush()
 		}
-		p.Start, p.Seconds, p.Mean = unpack[uint32](start), unpack[uint32](seconds), unpack[float64](mean)
+		p.Start, p.Seconds, p.Mean = view[uint32](start), view[uint32](seconds), view[float64](mean)
 		p.Peak = unpackPeak(peak, p.Mean)
 		pieces = append(pieces, p)
 		return err
@@ -68,11 +70,11 @@ func (s *Store) eachReadings(ctx context.Context, id fleet.ClusterID, days []fle
 
 // EachSlotDay visits the slots of one signal on some days, ordered by day, namespace and pod.
 func (s *Store) EachSlotDay(ctx context.Context, id fleet.ClusterID, signal fleet.Signal, days []fleet.Time, visit func(*fleet.SlotDay) error) error {
-	const rest = "signal = @signal AND day IN @days ORDER BY tenant, cluster, signal, day, namespace, pod, container"
-	return s.eachSlotDay(ctx, rest, argsOf(id, "signal", string(signal), "days", dayNumbers(days)), visit)
+	const rest = "FINAL WHERE " + inCluster + " AND signal = @signal AND day IN @days ORDER BY tenant, cluster, signal, day, namespace, pod, container"
+	return s.eachSlotRow(ctx, rest, argsOf(id, "signal", string(signal), "days", dayNumbers(days)), func(row *slotRow) error { return visit(&row.SlotDay) })
 }
 
-// EachSlotDayOf visits the slots of some pods on the days that touch a window, in no order.
+// EachSlotDayOf visits the slots of some pods on the days that touch a window, in no order. It holds them all in memory.
 func (s *Store) EachSlotDayOf(ctx context.Context, id fleet.ClusterID, pods []fleet.Instance, signals []fleet.Signal, window fleet.Window, visit func(*fleet.SlotDay) error) error {
 	list := make([][]any, len(pods))
 	for i, pod := range pods {
@@ -82,23 +84,48 @@ func (s *Store) EachSlotDayOf(ctx context.Context, id fleet.ClusterID, pods []fl
 	if err != nil {
 		return err
 	}
-	// Naming each day lets the index narrow the search to the pods within it.
-	const rest = "signal IN @signals AND day IN @days AND (namespace, pod) IN list"
-	return s.eachSlotDay(ctx, rest, argsOf(id, "signals", signals, "days", dayNumbers(window.Days())), visit)
+	type key struct {
+		fleet.Instance
+		fleet.Signal
+		day fleet.Time
+	}
+	// Naming each day lets the index narrow the search to the pods within it. Versions are chosen here, as FINAL copies every array.
+	const rest = "WHERE " + inCluster + " AND signal IN @signals AND day IN @days AND (namespace, pod) IN list"
+	latest := map[key]*slotRow{}
+	err = s.eachSlotRow(ctx, rest, argsOf(id, "signals", signals, "days", dayNumbers(window.Days())), func(row *slotRow) error {
+		if k := (key{row.Instance, row.Signal, row.Day}); latest[k] == nil || latest[k].version < row.version {
+			latest[k] = row
+		}
+		return nil
+	})
+	for _, row := range latest {
+		if err == nil && row.deleted == 0 {
+			err = visit(&row.SlotDay)
+		}
+	}
+	return err
 }
 
-func (s *Store) eachSlotDay(ctx context.Context, rest string, args []any, visit func(*fleet.SlotDay) error) error {
+type slotRow struct {
+	fleet.SlotDay
+	version uint64
+	deleted uint8
+}
+
+func (s *Store) eachSlotRow(ctx context.Context, rest string, args []any, visit func(*slotRow) error) error {
 	const query = `
-		SELECT signal, day, namespace, pod, container, reinterpretAsString(seconds), reinterpretAsString(mean), reinterpretAsString(peak)
-		FROM slots FINAL WHERE ` + inCluster + " AND "
-	var d fleet.SlotDay
+		SELECT signal, day, namespace, pod, container, version, deleted, reinterpretAsString(seconds), reinterpretAsString(mean), reinterpretAsString(peak)
+		FROM slots `
+	var r slotRow
 	var day uint32
 	var seconds, mean, peak string
 	return s.each(wideRows(ctx), query+rest, args, func() error {
-		d.Day, d.Seconds, d.Mean = fleet.Time(day), unpack[uint16](seconds), unpack[float64](mean)
-		d.Peak = unpackPeak(peak, d.Mean)
-		return visit(new(d))
-	}, (*string)(&d.Signal), &day, &d.Namespace, &d.Pod, &d.Container, &seconds, &mean, &peak)
+		r.Day, r.Seconds, r.Mean = fleet.Time(day), view[uint16](seconds), widen(mean)
+		if r.Peak = r.Mean; peak != "" {
+			r.Peak = widen(peak)
+		}
+		return visit(new(r))
+	}, (*string)(&r.Signal), &day, &r.Namespace, &r.Pod, &r.Container, &r.version, &r.deleted, &seconds, &mean, &peak)
 }
 
 // Signals counts the containers, or else pods, that each signal was measured for on the days that touch a window.

@@ -3185,7 +3185,7 @@ type PrescalePlan struct {
 	Window fleet.Window `json:"window"`
 	// The first day that the forecast had not seen.
 	ForecastOn calendar.Date `json:"forecastOn"`
-	// The whole cluster's CPU.
+	// The CPU of all that the event is for: the cluster, a namespace or a workload.
 	Peak PeakForecast `json:"peak"`
 	// The services that need more replicas than they run, the largest addition first.
 	Services []ServicePlan `json:"services"`
