@@ -1,4 +1,6 @@
 export CGO_ENABLED := 0
+# Property tests draw the same cases on every run. Another seed explores others.
+export RAPID_SEED ?= 1
 
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 

@@ -26,7 +26,7 @@ func TestAdviceIsKeptDecidedOnAndFollowedUp(t *testing.T) {
 	assert.Contains(t, u.fail("dismiss shop/crat --reason x"), "there are: cart")
 	assert.Contains(t, u.fail("dismiss shop/=cmd() --reason x"), "nothing to decide")
 
-	u.stdin = plannertest.Usage(plannertest.Pod{Path: "shop/cart/b/app", From: 8 * day, To: 10 * day, Cores: 0.1, GiB: 0.25, RequestCores: 0.25, RequestGiB: 1})
+	u.stdin = plannertest.Usage(plannertest.Pod{Path: "shop/cart/c/app", From: 8 * day, To: 10 * day, Cores: 0.1, GiB: 0.25, RequestCores: 0.25, RequestGiB: 1})
 	u.run("import --cluster prod")
 	assert.Contains(t, u.run("recommend --applied"), "Advice applied on 2025-03-11 00:00 freed 1.75 cores and 3Gi. Since then: 0 OOM kills")
 
