@@ -135,7 +135,7 @@ var catalogue = []namespace{
 		deployment("webhook-dispatcher", us|staging, 1, 250, 512),
 		deployment("cert-manager", everywhere, 1, 100, 128, steady, noRequests),
 		deployment("ci-runner", staging, 8, 4000, 6144),
-		deployment("preview-environments", staging, 12, 12000, 20480, overRequestedCPU, overRequestedMemory),
+		deployment("preview-environments", staging, 12, 10000, 20480, overRequestedCPU, overRequestedMemory),
 		deployment("mock-payment-provider", staging, 1, 500, 1024, overRequestedCPU),
 		cronJob("database-backup", everywhere, 500, 1024, daily(2, 35*time.Minute)),
 		cronJob("registry-cleanup", us|staging, 250, 256, weekly(time.Sunday, 3, 20*time.Minute)),
