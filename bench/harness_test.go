@@ -13,6 +13,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/ClickHouse/clickhouse-go/v2"
 	"github.com/stretchr/testify/require"
 
 	"github.com/headroom-dev/headroom/internal/engine/enginetest"
@@ -24,17 +25,37 @@ func TestMain(m *testing.M) { enginetest.Main(m) }
 type installation struct {
 	b   *testing.B
 	env []string
+	// url is that of an external ClickHouse.
+	url string
 }
 
 func embedded(b *testing.B) installation {
-	return installation{b, append(os.Environ(), "HEADROOM_DATA_DIR="+b.TempDir())}
+	return installation{b: b, env: append(os.Environ(), "HEADROOM_DATA_DIR="+b.TempDir())}
 }
 
 // external keeps the engine out of the binary's process tree, so that peak memory is the Go process's alone.
 func external(b *testing.B) installation {
 	in := embedded(b)
-	in.env = append(in.env, "HEADROOM_CLICKHOUSE_URL="+enginetest.DSN(b))
+	in.url = enginetest.DSN(b)
+	in.env = append(in.env, "HEADROOM_CLICKHOUSE_URL="+in.url)
 	return in
+}
+
+// rest waits for the merges that follow a bulk import, whose cost is the import's and not the next command's.
+func (in installation) rest() {
+	options, err := clickhouse.ParseDSN(in.url)
+	require.NoError(in.b, err)
+	conn, err := clickhouse.Open(options)
+	require.NoError(in.b, err)
+	defer conn.Close()
+	for quiet := 0; quiet < 5; quiet++ {
+		time.Sleep(time.Second)
+		var merges uint64
+		require.NoError(in.b, conn.QueryRow(in.b.Context(), "SELECT count() FROM system.merges").Scan(&merges))
+		if merges > 0 {
+			quiet = 0
+		}
+	}
 }
 
 func (in installation) command(args ...string) *exec.Cmd {

@@ -21,6 +21,7 @@ func BenchmarkOvercommit(b *testing.B) {
 	in.run(strings.NewReader(list.String()), "import", "--cluster", "big")
 	in.run(piped(usageOnNodes(nodes*perNode, perNode, 14)), "import", "--cluster", "big")
 
+	in.rest()
 	fresh := in.run(nil, "overcommit", "--output", "json")
 	var answer struct {
 		Nodes []struct {

@@ -11,6 +11,7 @@ func BenchmarkRecommend(b *testing.B) {
 		b.Run(fmt.Sprint(containers, " containers"), func(b *testing.B) {
 			in := external(b)
 			in.run(piped(usageCSV(containers, 14)), "import", "--cluster", "big")
+			in.rest()
 			fresh := in.run(nil, "recommend", "--top", "20")
 			b.ReportMetric(fresh.seconds, "fresh-s")
 			b.ReportMetric(fresh.peakMB, "peak-MB")
