@@ -122,6 +122,9 @@ func FleetForecast(ctx context.Context, clusters []*Cluster, horizon Horizon) (*
 	if len(clusters) == 0 {
 		return nil, fleet.Errorf(fleet.NotFound, "there are no clusters to forecast")
 	}
+	if len(clusters) == 1 {
+		return clusters[0].Forecast(ctx, fleet.Scope{}, horizon)
+	}
 	newest := slices.MaxFunc(clusters, func(a, b *Cluster) int { return cmp.Compare(a.Observed.To, b.Observed.To) })
 	combined, whole, window := gap.Series{}, Calendar{}, newest.longWindow()
 	var caveats []string
@@ -144,9 +147,6 @@ func FleetForecast(ctx context.Context, clusters []*Cluster, horizon Horizon) (*
 		// A cluster that joins the data is no growth, so history starts where they all report.
 		window = window.Intersect(c.longWindow())
 		whole.Names, whole.Events = append(whole.Names, cal.Names...), append(whole.Events, eventsOf(cal.Events, fleet.Scope{})...)
-	}
-	if len(clusters) == 1 {
-		return newest.Forecast(ctx, fleet.Scope{}, horizon)
 	}
 	holidays, err := calendar.Open(slices.Compact(slices.Sorted(slices.Values(whole.Names)))...)
 	if err != nil {

@@ -90,9 +90,9 @@ func peakIsMean(v *[rollup.Measures][]float64) bool {
 }
 
 func unpackSums(packed [rollup.Measures]string) (v [rollup.Measures][]float64) {
-	cells := len(unpack[float32](packed[rollup.Covered]))
+	cells := len(view[float32](packed[rollup.Covered]))
 	for m := range v {
-		v[m] = convert(make([]float64, cells), unpack[float32](packed[m]))
+		v[m] = convert(make([]float64, cells), view[float32](packed[m]))
 	}
 	for i, covered := range v[rollup.Covered] {
 		if packed[rollup.Peak] == "" && covered > 0 {
